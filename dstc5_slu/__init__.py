@@ -1,0 +1,1 @@
+"""Tags each utterance of a conversation with its speech acts."""

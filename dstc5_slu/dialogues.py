@@ -1,0 +1,55 @@
+"""The records that every other module passes around."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Utterance(NamedTuple):
+    """What one speaker said. `labels` is None where nobody labelled it, () where no act applies."""
+
+    speaker: str
+    text: str
+    labels: tuple[str, ...] | None = None
+    # DSTC5 acts without attributes: they form no pair, yet count in the category-level score.
+    bare_categories: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Dialogue:
+    """One conversation, in spoken order."""
+
+    name: str
+    utterances: list[Utterance]
+
+    def __iter__(self) -> Iterator[Utterance]:
+        return iter(self.utterances)
+
+    def __len__(self) -> int:
+        return len(self.utterances)
+
+
+class Prediction(NamedTuple):
+    """The chosen labels, best first, with their scores and the cut that was applied."""
+
+    labels: list[str]
+    scores: list[float]
+    threshold: float
+    tagged: bool = True  # False for a speaker whom the model does not tag
+
+
+def speaker_key(speaker: str) -> str:
+    """Returns the form in which speakers are compared: " Tour  GUIDE" gives "tour guide"."""
+    return " ".join(speaker.split()).lower()
+
+
+def is_target(utterance: Utterance, speaker: str | None) -> bool:
+    """Tells whether a model of `speaker` (None: everyone) learns from, and is scored on, this."""
+    if utterance.labels is None:
+        return False
+    return speaker is None or speaker_key(utterance.speaker) == speaker_key(speaker)
+
+
+def utterances_of(dialogues: Iterable[Dialogue]) -> list[Utterance]:
+    """Returns every utterance, dialogue after dialogue."""
+    return [utterance for dialogue in dialogues for utterance in dialogue]
