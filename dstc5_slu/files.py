@@ -26,6 +26,8 @@ def check_writable(path: str | Path, inputs: Inputs = ()) -> None:
     A folder among `inputs` stands for the files that are read from it if it is a corpus, and
     otherwise for every file in it.
     """
+    if path == "":
+        raise InputError("The output's name is empty. Give it a file name.")
     if is_stream(path):
         return
     target = _resolved(path)
@@ -60,6 +62,8 @@ def atomic_file(path: str | Path, inputs: Inputs = ()) -> Iterator[TextIO]:
     check_writable(path, inputs)
     with _explained(path):
         if str(path) in _STANDARD_OUTPUT:
+            if isinstance(sys.stdout, io.TextIOWrapper):
+                sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
             yield sys.stdout
             sys.stdout.flush()
         elif is_stream(path):

@@ -3,6 +3,7 @@
 from dstc5_slu.corpora.corpus import SAMPLE, Corpus, check_speaker, fingerprint
 from dstc5_slu.corpora.reading import files_read, open_source, read_corpus, read_split, stream_rows
 from dstc5_slu.corpora.sources import ReadOptions, Row, Source
+from dstc5_slu.corpora.streams import is_piped
 
 __all__ = [
     "SAMPLE",
@@ -13,6 +14,7 @@ __all__ = [
     "check_speaker",
     "files_read",
     "fingerprint",
+    "is_piped",
     "open_source",
     "read_corpus",
     "read_split",

@@ -7,6 +7,7 @@ from dstc5_slu.errors import InputError
 ROW_CHARACTERS = 10_000_000
 LABELS = 5_000
 JSON_DEPTH = 100
+COLUMNS = 16_384  # Excel's own limit
 HEADER_ROWS = 100  # how far down a header is looked for
 DOCUMENT_BYTES = 64_000_000  # a JSON file of DSTC5 or SGD, which is read whole
 WORKBOOK_BYTES = 500_000_000  # unpacked

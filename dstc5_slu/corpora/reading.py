@@ -73,7 +73,9 @@ def open_source(
     if split and split.endswith(".flist") and source.kind == dstc5.KIND:
         flist = Path(split)
         known = (file for file in source.companions if file.name == split and not flist.exists())
-        source.splits[split] = dstc5.listed_folders(source.path, next(known, flist))
+        flist = next(known, flist)
+        source.splits[split] = dstc5.listed_folders(source.path, flist)
+        source.companions.append(flist)
     return dataclasses.replace(source, kind="the bundled sample") if path is None else source
 
 

@@ -74,9 +74,13 @@ class Source:
             f"Set --split to one of: {', '.join(self.splits)}."
         )
 
+    def files(self, split: str | None) -> list[Path]:
+        """Returns the files, or DSTC5's folders, that hold a split."""
+        return self.splits[self.choose(split)]
+
     def rows(self, split: str | None) -> Iterator[Row]:
         """Yields a split's rows in file order."""
-        for file in self.splits[self.choose(split)]:
+        for file in self.files(split):
             yield from self.read(file)
 
 

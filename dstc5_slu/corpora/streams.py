@@ -4,6 +4,8 @@ import codecs
 import contextlib
 import gzip
 import io
+import os
+import stat
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -29,6 +31,11 @@ _ENCODINGS = [
 def name_of(path: Path) -> str:
     """Returns what messages call a path."""
     return "standard input" if path == STDIN else str(path)
+
+
+def is_piped() -> bool:
+    """Tells whether a pipe or a file is behind standard input, and not a terminal or nothing."""
+    return sys.stdin is not None and not stat.S_ISCHR(os.fstat(sys.stdin.fileno()).st_mode)
 
 
 def is_workbook(path: Path) -> bool:
