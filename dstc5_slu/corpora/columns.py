@@ -56,9 +56,17 @@ def find_columns(
 
 
 def header_score(cells: Sequence[str], options: ReadOptions) -> int:
-    """Returns how many roles these cells name; 0 unless text is one. The header scores most."""
+    """Returns how many roles these cells name. The header scores most, and a title nothing.
+
+    A header that lacks text still scores, or a cell under it that says "message" would win.
+    """
     matches = _matches(cells, options)
-    return sum(map(bool, matches.values())) if matches["text"] else 0
+    roles = sum(map(bool, matches.values()))
+    return roles if roles > 1 or matches["text"] else 0
+
+
+def has_text(cells: Sequence[str], options: ReadOptions) -> bool:
+    return bool(_matches(cells, options)["text"])
 
 
 def missing_column(place: str, role: str, names: Sequence[str], options: ReadOptions) -> InputError:

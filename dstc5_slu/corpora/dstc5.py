@@ -10,7 +10,7 @@ from msgspec import Struct
 from dstc5_slu.corpora.json_files import read_document
 from dstc5_slu.corpora.sources import SPLITS, ReadOptions, Row, Source, split_name, visible_files
 from dstc5_slu.corpora.streams import read_lines
-from dstc5_slu.corpora.values import as_labels, as_text
+from dstc5_slu.corpora.values import as_labels, as_speaker, as_text
 from dstc5_slu.dialogues import Utterance
 from dstc5_slu.errors import InputError
 
@@ -43,7 +43,7 @@ class _Act(Struct):
 
 class _Labelled(Struct):
     utter_index: int
-    speech_act: list[_Act]
+    speech_act: list[_Act] | None = None  # labels made for the challenge's main task may lack it
 
 
 class _Labels(Struct):
@@ -118,11 +118,11 @@ def _read_dialogue(folder: Path, options: ReadOptions) -> Iterator[Row]:
         }
         if english is not None:
             columns["translation"] = english.get(said.utter_index, "")
-        labels, bare = (None, ()) if acts is None else _pairs(acts[said.utter_index].speech_act)
+        labels, bare = _pairs(None if acts is None else acts[said.utter_index].speech_act)
         if labels is not None:
             columns["labels"] = list(labels)
         text = as_text(columns.get("translation", said.transcript))
-        yield Row(folder.name, Utterance(as_text(said.speaker), text, labels, bare), columns)
+        yield Row(folder.name, Utterance(as_speaker(said.speaker), text, labels, bare), columns)
 
 
 def _read_acts(path: Path, log: _Log, options: ReadOptions) -> dict[int, _Labelled] | None:
@@ -160,8 +160,10 @@ def _by_index(path: Path, entries: Sequence[Any]) -> dict[int, Any]:
     return indexed
 
 
-def _pairs(acts: list[_Act]) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
+def _pairs(acts: list[_Act] | None) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
     """Returns the pairs, and the categories without attributes, as the official scorer has them."""
+    if acts is None:
+        return None, ()
     named = [(as_text(act.act).upper() or "NONE", act.attributes) for act in acts]
     pairs = [f"{category}_{as_text(name) or 'NONE'}" for category, names in named for name in names]
     return as_labels(pairs), tuple(sorted({category for category, names in named if not names}))

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from dstc5_slu.corpora import limits
 from dstc5_slu.corpora.columns import find_columns
 from dstc5_slu.corpora.sources import ReadOptions, Record
 from dstc5_slu.errors import InputError
@@ -14,6 +15,10 @@ NumberedCells = tuple[int, list[Any]]
 def read_grid(name: str, rows: Iterator[NumberedCells], options: ReadOptions) -> Iterator[Record]:
     """Yields the rows under the first one, less empty ones and repeats of the header."""
     number, header = next(rows)
+    if len(header) > limits.COLUMNS:
+        raise InputError(
+            f"{name}, line {number}: over {limits.COLUMNS:,} columns, the limit. Remove some."
+        )
     titles = [str(cell).strip() for cell in header]
     used = find_columns(f"{name}, line {number}", titles, options)
     needed = max(titles.index(column) for column in used if column is not None) + 1
@@ -30,7 +35,7 @@ def read_grid(name: str, rows: Iterator[NumberedCells], options: ReadOptions) ->
                     "the row one cell a column, and put quotes around text that holds a separator."
                 )
             cells = (cells + [""] * width)[:width]
-        if cells == header and width > 1:
+        if cells[-1] == header[-1] and _repeats(header, cells):
             continue
         record = dict(zip(names, cells))  # noqa: B905 (equally long, and the keyword costs time)
         for column in untitled:
@@ -41,6 +46,12 @@ def read_grid(name: str, rows: Iterator[NumberedCells], options: ReadOptions) ->
 
 def is_blank(cells: Iterable[Any]) -> bool:
     return not "".join(map(str, cells)).strip()
+
+
+def _repeats(header: list[Any], cells: list[Any]) -> bool:
+    """Tells the header of a file that was joined on, which may bring its byte-order mark."""
+    first = str(cells[0]).strip('\ufeff"')
+    return len(header) > 1 and [first, *cells[1:]] == header
 
 
 def _unique(titles: Iterable[str]) -> list[str]:

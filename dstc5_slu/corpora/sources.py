@@ -76,7 +76,10 @@ class Source:
 
     def files(self, split: str | None) -> list[Path]:
         """Returns the files, or DSTC5's folders, that hold a split."""
-        return self.splits[self.choose(split)]
+        name = self.choose(split)
+        if not self.splits[name]:
+            raise InputError(f"{self.path}: the list of the {name} split is empty. Fill it in.")
+        return self.splits[name]
 
     def rows(self, split: str | None) -> Iterator[Row]:
         """Yields a split's rows in file order."""

@@ -112,6 +112,7 @@ def _sample_and_stream(path: Path, file: BinaryIO) -> tuple[bytes, BinaryIO]:
         return _telling_bytes(_rewound(path, file, start)), _rewound(path, file, start)
     if start.startswith((_GZIP, _ZIP)):
         raise InputError(f"{name_of(path)}: packed data cannot be piped. Give --data the file.")
+    start += file.readline(_BLOCK_BYTES)  # half a character would spoil the guess
     return _telling_bytes(io.BytesIO(start)), io.BufferedReader(_Reader(file.read, start))
 
 

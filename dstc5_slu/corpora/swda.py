@@ -26,9 +26,14 @@ def recognise(folder: Path, options: ReadOptions) -> Source | None:
 
 def _read_call(path: Path, encoding: str | None) -> Iterator[Row]:
     with open_text(path, encoding) as file:
-        for number, line in enumerate(lines_of(path, file), 1):
-            fields = line.strip().split("|")  # not CSV: quotes are text
-            if len(fields) >= 3:
-                yield labelled_row(path.stem, fields[0], "|".join(fields[1:-1]), fields[-1:])
-            elif line.strip():
-                raise InputError(f"{path}, line {number}: not speaker|text|label. Mend the line.")
+        lines = [each for each in enumerate(lines_of(path, file), 1) if each[1].strip()]
+    if not lines:
+        raise InputError(f"{path}: no utterances. Clone the corpus again.")
+    for number, line in lines:
+        speaker, _, rest = line.partition("|")  # not CSV: quotes are text
+        text, bar, label = rest.rpartition("|")
+        if not (speaker.strip() in ("A", "B") and bar and label.strip()):
+            raise InputError(
+                f"{path}, line {number}: not A|text|label or B|text|label. Mend the line."
+            )
+        yield labelled_row(path.stem, speaker, text, [label])

@@ -20,7 +20,7 @@ from dstc5_slu.corpora.sources import (
     visible_files,
 )
 from dstc5_slu.corpora.streams import is_workbook, lines_of, name_of, open_text
-from dstc5_slu.corpora.values import as_labels, as_text
+from dstc5_slu.corpora.values import as_labels, as_speaker, as_text
 from dstc5_slu.corpora.workbooks import read_workbook
 from dstc5_slu.dialogues import Utterance
 from dstc5_slu.errors import InputError
@@ -79,14 +79,19 @@ def _records(path: Path, text: TextIO, options: ReadOptions) -> Iterator[Record]
     header = csv_files.find_header(top, options)
     suffixes = {suffix.lower() for suffix in path.suffixes}
     if transcripts.is_turn(first) and not suffixes & {".csv", ".tsv", ".json", ".jsonl"}:
-        header = header if header and header.score > 1 else None  # someone may just say "text"
+        if header and (header.score == 1 or transcripts.is_turn(top[header.lines_above])):
+            header = None  # someone may just say "text", or "well, call, message, whatever"
     elif not header and suffixes & {".json", ".jsonl", ".ndjson"}:
         return json_files.read_lines(name, lines)
-    elif not header and first and ".txt" not in suffixes:
+    elif not header and first and not _may_be_transcript(suffixes, top):
         raise csv_files.no_header(name, top, options)
     if header:
         return csv_files.read_csv(name, lines, header, options)
     return transcripts.read_transcript(name, lines)
+
+
+def _may_be_transcript(suffixes: set[str], top: list[str]) -> bool:
+    return ".txt" in suffixes if suffixes else any(map(transcripts.is_turn, top))
 
 
 def _top(lines: Iterator[str]) -> list[str]:
@@ -126,7 +131,7 @@ def _rows(
 def _row(record: dict[str, Any], columns: Columns, use_translation: bool) -> Row:
     dialogue_at, speaker_at, text_at, labels_at, translation_at = columns
     dialogue = as_text(record[dialogue_at]) if dialogue_at else ONLY_DIALOGUE
-    speaker = as_text(record[speaker_at]) if speaker_at else ""
+    speaker = as_speaker(record[speaker_at]) if speaker_at else ""
     if not dialogue or (speaker_at and not speaker):
         raise ValueError(f'no value for "{speaker_at if dialogue else dialogue_at}"')
     # Rows that are already in the model's language often leave the translation blank.

@@ -18,13 +18,19 @@ def as_text(value: Any) -> str:
     """Returns a value as trimmed text in one Unicode form. Raises TypeError for a collection."""
     if type(value) is str:
         text = value.replace("\0", " ").strip()
-        return text if text.isascii() else unicodedata.normalize("NFC", text)
+        return text if text.isascii() else unicodedata.normalize("NFC", text.replace("\xa0", " "))
     if isinstance(value, list | dict):
         raise TypeError("a list or an object where text belongs")
     if is_missing(value):
         return ""
     # Spreadsheets and pandas turn the name 12 into 12.0.
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def as_speaker(value: Any) -> str:
+    """Returns a speaker's name. A Chinese keyboard may type "Guide" in full-width letters."""
+    name = as_text(value)
+    return name if name.isascii() else unicodedata.normalize("NFKC", name)
 
 
 def as_labels(value: Any) -> tuple[str, ...] | None:
@@ -42,7 +48,7 @@ def labelled_row(dialogue: str, speaker: str, text: str, labels: Iterable[str]) 
     """Returns the row that a table with these four columns would give."""
     unique = _label_set(tuple(labels))
     columns = {"dialogue": dialogue, "speaker": speaker, "text": text, "labels": list(unique)}
-    return Row(dialogue, Utterance(speaker, as_text(text), unique), columns)
+    return Row(dialogue, Utterance(as_speaker(speaker), as_text(text), unique), columns)
 
 
 # The caches save time, and let the utterances of a large corpus share their tuples.

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from dstc5_slu.corpora import limits
-from dstc5_slu.corpora.columns import header_score, missing_column
+from dstc5_slu.corpora.columns import has_text, header_score, missing_column
 from dstc5_slu.corpora.grids import NumberedCells, is_blank, read_grid
 from dstc5_slu.corpora.sources import ReadOptions, Record
 from dstc5_slu.errors import InputError
@@ -48,7 +48,7 @@ def _find_table(path: Path, sheets: list[Any], options: ReadOptions) -> tuple[An
     """Returns the sheet, and the number of its header row."""
     wanted = [s for s in sheets if (options.sheet or s.title).casefold() == s.title.casefold()]
     headers = [(sheet, *_find_header(path, sheet, options)) for sheet in wanted]
-    tables = [header for header in headers if header_score(header[2], options)]
+    tables = [header for header in headers if has_text(header[2], options)]
     if len(tables) == 1:
         return tables[0][:2]
     if wanted and not tables:
