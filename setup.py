@@ -1,0 +1,35 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+HERE = Path(__file__).parent
+
+setup(
+    name="dstc5-slu",
+    version="0.1.0",
+    description="Tags each utterance of a conversation with its speech acts.",
+    long_description=(HERE / "README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    packages=find_packages(include=["dstc5_slu", "dstc5_slu.*"]),
+    package_data={"": ["py.typed", "sample/*", "*.css", "*.js", "*.html", "templates/*"]},
+    python_requires=">=3.11",
+    install_requires=(HERE / "requirements.txt").read_text(encoding="utf-8").splitlines(),
+    extras_require={
+        # keras-hub 0.32 fails to import beside Keras 3.16.
+        "encoder": [
+            "keras>=3.15.1,<3.16",
+            "keras-hub>=0.32,<0.33",
+            "tensorflow-text>=2.22,<2.23",
+            "huggingface-hub>=2.9,<3",
+            "safetensors>=0.8,<1",
+        ],
+        "test": [
+            "hypothesis>=6.179,<7",
+            "mypy>=2.5,<3",
+            "pytest>=9.2,<10",
+            "pytest-xdist>=3.9,<4",
+            "ruff>=0.17.8,<0.18",
+            "tensorflow-serving-api>=2.21,<3",
+        ],
+    },
+)
