@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from absl import flags
 
@@ -74,7 +74,7 @@ def read_options(base: ReadOptions = DEFAULT_OPTIONS) -> ReadOptions:
         columns = [f"{role}_column" for role in ROLES]
         options |= {name: InheritedName(options[name]) for name in columns if options[name]}
         options |= {"encoding": None, "sheet": None}
-    given = {name: FLAGS[name].value for name in options if FLAGS[name].present}
+    given: dict[str, Any] = {name: FLAGS[name].value for name in options if FLAGS[name].present}
     return ReadOptions(**options | given)
 
 

@@ -33,7 +33,7 @@ def test_switchboard_quotes_are_text_and_stray_files_are_ignored(tmp_path):
     ]
 
 
-@pytest.mark.parametrize("content", ["A|hello\n", "A|hello|\n", "sd|hello|A\n", ""])
+@pytest.mark.parametrize("content", ["A|hello\n", "A|hello|\n", "sd|hello|A\n", "A|hi|sd|x\n", ""])
 def test_a_damaged_switchboard_call_is_refused(tmp_path, content):
     with pytest.raises(InputError, match=r"2005\.txt"):
         rows(save(tmp_path, {"train/2005.txt": content}), "train")

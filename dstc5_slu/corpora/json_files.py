@@ -99,7 +99,7 @@ def _encodable(value: Any) -> Any:
 def _check_record(place: str, record: Any) -> None:
     if not isinstance(record, dict):
         raise InputError(f'{place}: not an object. Write each row as {{"text": "...", ...}}.')
-    level = [record]
+    level: list[Any] = [record]
     for _ in range(limits.JSON_DEPTH):
         children = (v for each in level for v in (each.values() if type(each) is dict else each))
         level = [child for child in children if isinstance(child, dict | list)]

@@ -59,7 +59,9 @@ def open_text(
                     notes.append(f"{path.name} read as {encoding}; --encoding overrides that")
             yield _decode(stream, encoding)
     except UnicodeError as error:
-        near = error.object[max(error.start - 20, 0) : error.end] if hasattr(error, "start") else ""
+        near = b""
+        if isinstance(error, UnicodeDecodeError):
+            near = error.object[max(error.start - 20, 0) : error.end]
         raise InputError(
             f"{name_of(path)}: not valid {encoding} text at {near!r}. "
             "Save it as UTF-8, or name its encoding with --encoding."

@@ -30,10 +30,9 @@ def _read_call(path: Path, encoding: str | None) -> Iterator[Row]:
     if not lines:
         raise InputError(f"{path}: no utterances. Clone the corpus again.")
     for number, line in lines:
-        speaker, _, rest = line.partition("|")  # not CSV: quotes are text
-        text, bar, label = rest.rpartition("|")
-        if not (speaker.strip() in ("A", "B") and bar and label.strip()):
+        fields = [field.strip() for field in line.split("|")]  # not CSV: quotes are text
+        if len(fields) != 3 or fields[0] not in ("A", "B") or not fields[2]:
             raise InputError(
                 f"{path}, line {number}: not A|text|label or B|text|label. Mend the line."
             )
-        yield labelled_row(path.stem, speaker, text, [label])
+        yield labelled_row(path.stem, fields[0], fields[1], fields[2:])
