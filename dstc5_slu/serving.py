@@ -47,9 +47,8 @@ def _archive(tagger: Tagger) -> keras.export.ExportArchive:
 
 def _tagging(tagger: Tagger) -> Callable[[tf.Tensor, tf.Tensor, tf.Tensor], Tensors]:
     def tag(text: tf.Tensor, speaker: tf.Tensor, history: tf.Tensor) -> Tensors:
-        # The server does not compare shapes with the signature: [batch, 1] is taken as [batch].
-        columns = (tf.reshape(column, [-1]) for column in (text, speaker, history))
-        choices, _ = tagger.choose(parse_requests(*columns, size=tagger.history))
+        text, speaker, history = _aligned([text, speaker, history])
+        choices, _ = tagger.choose(parse_requests(text, speaker, history, tagger.history))
         return {
             "labels": tf.where(choices.chosen, tf.gather(tagger.labels, choices.labels), ""),
             "scores": tf.where(choices.chosen, choices.scores, 0.0),
@@ -57,6 +56,19 @@ def _tagging(tagger: Tagger) -> Callable[[tf.Tensor, tf.Tensor, tf.Tensor], Tens
         }
 
     return tag
+
+
+def _aligned(inputs: list[tf.Tensor]) -> list[tf.Tensor]:
+    """Returns vectors of one length: the server does not compare shapes with the signature.
+
+    Refusing harms no neighbour, since the server's batcher never joins such a request to others.
+    """
+    columns = [tf.reshape(each, [-1]) for each in inputs]
+    sizes = tf.stack([tf.size(column) for column in columns])
+    message = "text, speaker and history need one string a row each, but their sizes are"
+    equal = tf.reduce_all(tf.equal(sizes, sizes[0]))
+    with tf.control_dependencies([tf.raw_ops.Assert(condition=equal, data=[message, sizes])]):
+        return [tf.identity(column) for column in columns]
 
 
 def _describing(tagger: Tagger) -> Callable[[tf.Tensor], Tensors]:
