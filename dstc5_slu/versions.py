@@ -1,5 +1,6 @@
 """The numbered folders under a TF Serving base path."""
 
+import re
 from pathlib import Path
 
 from dstc5_slu import files
@@ -13,5 +14,5 @@ def next_version(export_dir: str | Path) -> Path:
     if (base / "saved_model.pb").exists() or (base / RECORD).exists():
         raise InputError(f"{export_dir}: is a model itself. Give --export_dir a folder of its own.")
     files.check_creatable(base / "1")
-    numbers = [int(path.name) for path in base.glob("*") if path.name.isdecimal()]
+    numbers = [int(path.name) for path in base.glob("*") if re.fullmatch("[0-9]+", path.name)]
     return base / str(max(numbers, default=0) + 1)
