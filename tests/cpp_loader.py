@@ -4,7 +4,7 @@ It imports neither TensorFlow nor this project, so nothing that Python registers
 export. Use it in a process that has not imported TensorFlow; it needs the Linux wheel.
 
     echo '[{"inputs": {"text": ["Hi"], "speaker": ["A"], "history": [""]}}]' |
-        python tests/cpp_loader.py serving/acts/1 [--text_ops]
+        python tests/cpp_loader.py exports/acts/1 [--text_ops]
 
 The script reads a list of requests in the REST API's columnar form, where `{"b64": ...}` stands
 for raw bytes, and prints a list of `{"outputs": ...}` or `{"error": ...}`.
