@@ -1,0 +1,1 @@
+"""What the HTML pages share: one layout, one style and one kind of chart."""
