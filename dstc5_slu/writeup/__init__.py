@@ -1,0 +1,1 @@
+"""The reproduced study on paper: one document, written as HTML, Markdown, LaTeX and JSON."""
