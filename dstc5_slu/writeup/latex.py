@@ -11,6 +11,7 @@ _PREAMBLE = r"""% Text that is not Latin needs xelatex or lualatex, and a font t
 \usepackage{graphicx}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
+\setlength{\tabcolsep}{4pt}
 \begin{document}"""
 _ESCAPES = str.maketrans(
     {
