@@ -7,10 +7,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 import numpy as np
 import tensorflow as tf
 
+from dstc5_slu.dialogues import Entry
 from dstc5_slu.history import Turns
 from dstc5_slu.vocabulary import encodable
-
-Entry = tuple[Hashable, str, str]  # dialogue, speaker, text
 
 ROWS = 1024
 CHARACTERS = 100_000  # bounds a batch's memory where utterances are long

@@ -26,7 +26,6 @@ _DATA_HELP = (
 
 def run(main: Callable[[], object]) -> NoReturn:
     """Parses the flags, calls `main` and exits. Only a bug ends in a traceback."""
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every terminal has Chinese

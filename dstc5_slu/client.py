@@ -11,7 +11,7 @@ import urllib.parse
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from dstc5_slu.dialogues import Prediction, speaker_key
+from dstc5_slu.dialogues import Entry, Prediction, Said, entries, speaker_key
 from dstc5_slu.errors import InputError
 
 Request = dict[str, str]  # one row of the export's inputs
@@ -86,19 +86,19 @@ class Client:
                     raise self._foreign()
         return self._info
 
-    def tag(self, dialogue: Iterable[Sequence[Any]]) -> list[Prediction]:
+    def tag(self, dialogue: Iterable[Said]) -> list[Prediction]:
         """Returns a prediction for each (speaker, text) of one dialogue."""
-        return list(self.tag_log([(0, *_pair(said)) for said in dialogue]))
+        return list(self.tag_log(entries(0, dialogue)))
 
-    def tag_last(self, dialogue: Sequence[Sequence[Any]]) -> Prediction:
+    def tag_last(self, dialogue: Sequence[Said]) -> Prediction:
         """Returns the prediction for a live dialogue's newest utterance, sending only that row."""
         if not dialogue:
             raise InputError("The dialogue is empty. Give at least one (speaker, text).")
         info = self.info()
-        rows = request_rows(map(_pair, dialogue[-info.history - 1 :]), info.history)
+        rows = request_rows(dialogue[-info.history - 1 :], info.history)
         return self._tag_rows(rows[-1:], info)[0]
 
-    def tag_log(self, log: Iterable[tuple[Hashable, str, str]]) -> Iterator[Prediction]:
+    def tag_log(self, log: Iterable[Entry]) -> Iterator[Prediction]:
         """Yields a prediction for each (dialogue, speaker, text). Dialogues may interleave."""
         info = self.info()
         for rows in _batches(_log_rows(log, info.history)):
@@ -174,26 +174,19 @@ class Client:
         )
 
 
-def request_rows(dialogue: Iterable[tuple[str, str]], history: int) -> list[Request]:
+def request_rows(dialogue: Iterable[Said], history: int) -> list[Request]:
     """Returns the export's inputs for each (speaker, text), with `history` earlier lines each."""
-    return list(_log_rows(((0, speaker, text) for speaker, text in dialogue), history))
+    return list(_log_rows(entries(0, dialogue), history))
 
 
-def _log_rows(log: Iterable[tuple[Hashable, str, str]], history: int) -> Iterator[Request]:
+def _log_rows(log: Iterable[Entry], history: int) -> Iterator[Request]:
     recent: dict[Hashable, collections.deque[str]] = collections.defaultdict(
         lambda: collections.deque(maxlen=history)
     )
     for dialogue, *said in log:
-        speaker, text = (each.translate(_BREAKS) for each in _pair(said))
+        speaker, text = (each.translate(_BREAKS) for each in said)
         yield {"text": text, "speaker": speaker, "history": "\n".join(recent[dialogue])}
         recent[dialogue].append(f"{speaker}\t{text}")
-
-
-def _pair(said: Sequence[Any]) -> tuple[str, str]:
-    match said:
-        case [str(speaker), str(text), *_]:
-            return speaker, text
-    raise InputError(f"An utterance is {said!r:.60}. Give a pair of strings, (speaker, text).")
 
 
 def _batches(rows: Iterable[Request]) -> Iterator[list[Request]]:

@@ -27,8 +27,9 @@ _DIALOGUE = _STUDY | {
     "decision": "global",
     "history": 10,
     "max_epochs": 40,
+    "patience": 2,
     "learning_rate": 0.002,
-    "dropout": 0.3,
+    "dropout": 0.2,
     "embedding_size": 128,
     "filter_widths": (1, 2, 3),
     "filters": 128,
@@ -40,7 +41,7 @@ MODEL_DEFAULTS: dict[str, dict[str, Any]] = {
     "svm": _STUDY | {"decision": "margin"},
     "multitask": _STUDY | {"decision": "global"},
     "dialogue": _DIALOGUE,
-    "encoder": _DIALOGUE | {"max_epochs": 3, "batch_size": 32},
+    "encoder": _DIALOGUE | {"max_epochs": 3},
 }
 _WITHOUT_HISTORY = ("cnn", "svm")
 _WITHOUT_VECTORS = ("svm", "encoder")
@@ -73,6 +74,8 @@ class Config:
         str,
         "The encoder model's transformer: a Hugging Face name or a folder.",
     )
+    encoder_learning_rate: float = _setting(2e-4, float, "The transformer's peak rate.", 1e-9, 1)
+    tuned_layers: int = _setting(6, int, "The transformer's top layers that are tuned.", 1, 100)
     seed: int = _setting(0, int, "The same seed gives the same model.", 0, 2**31 - 1)
     batch_size: int = _setting(None, int, "Utterances in a training step.", 1, 8192)
     max_epochs: int = _setting(None, int, "The most epochs to train for.", 1, 10_000)

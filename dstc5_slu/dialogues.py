@@ -1,8 +1,13 @@
 """The records that every other module passes around."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from dstc5_slu.errors import InputError
+
+Said = Sequence[Any]  # (speaker, text), or an `Utterance`
+Entry = tuple[Hashable, str, str]  # a log's row: dialogue, speaker, text
 
 
 class Utterance(NamedTuple):
@@ -53,3 +58,18 @@ def is_target(utterance: Utterance, speaker: str | None) -> bool:
 def utterances_of(dialogues: Iterable[Dialogue]) -> list[Utterance]:
     """Returns every utterance, dialogue after dialogue."""
     return [utterance for dialogue in dialogues for utterance in dialogue]
+
+
+def entries(number: int, dialogue: Iterable[Said]) -> list[Entry]:
+    """Returns a caller's dialogue as rows of a log, having checked what it holds."""
+    rows: list[Entry] = []
+    for said in dialogue:
+        match said:
+            case [str(speaker), str(text), *_]:
+                rows.append((number, speaker, text))
+            case _:
+                raise InputError(
+                    f"Dialogue {number + 1}, utterance {len(rows) + 1}: got {said!r:.60}. "
+                    "Give a pair of strings, (speaker, text)."
+                )
+    return rows

@@ -1,14 +1,39 @@
-"""Starts TensorFlow for a command."""
+"""How TensorFlow is started: quietly for a command, and with its threads set for the model."""
 
+import contextlib
 import logging
 import os
 
+from dstc5_slu.config import Config
+
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
 
 def load_tensorflow() -> None:
-    """Imports it without its log noise. A library user's own settings are left alone."""
-    # Its oneDNN layer announces itself at any log level, and is slower on small, changing shapes.
-    os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
+    """Imports it without its log noise, some of which no log level turns off."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    terminal = os.dup(2)
+    try:
+        with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+            os.dup2(nowhere.fileno(), 2)
+            import tensorflow  # noqa: F401
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)
+    for name in ("tensorflow", "absl"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+
+
+def share_cores(config: Config) -> None:
+    """Gives one op half the cores, unless the caller has set its threads or TensorFlow has begun.
+
+    Only the encoder's products are large enough to split further. The other networks run faster
+    when separate ops, or separate batches, take the other half.
+    """
     import tensorflow as tf
 
-    tf.get_logger().setLevel(logging.ERROR)
-    logging.getLogger("absl").setLevel(logging.ERROR)
+    threading = tf.config.threading
+    is_set = threading.get_intra_op_parallelism_threads() or "TF_NUM_INTRAOP_THREADS" in os.environ
+    if config.model != "encoder" and not is_set:
+        with contextlib.suppress(RuntimeError):
+            threading.set_intra_op_parallelism_threads(max(CORES // 2, 1))

@@ -27,7 +27,7 @@ def export_saved_model(tagger: Tagger, export_dir: str | Path) -> Path:
     probe = [(speaker, text) for text in texts for speaker in speakers]
     with files.atomic_directory(version) as folder:
         try:
-            _archive(tagger).write_out(str(folder), verbose=False)
+            archive_of(tagger).write_out(str(folder), verbose=False)
             write_warmup(folder, _columns(request_rows(probe, tagger.history)))
         except tf.errors.OpError as error:  # how TensorFlow reports a full disk
             raise OSError(" ".join(error.message.split())[:200]) from None
@@ -35,7 +35,7 @@ def export_saved_model(tagger: Tagger, export_dir: str | Path) -> Path:
     return version
 
 
-def _archive(tagger: Tagger) -> keras.export.ExportArchive:
+def archive_of(tagger: Tagger) -> keras.export.ExportArchive:
     archive = keras.export.ExportArchive()
     for resource in tagger.network.resources():
         archive.track(resource)

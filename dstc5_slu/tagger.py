@@ -2,32 +2,30 @@
 
 import collections
 import itertools
-import os
 import zipfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
 
 from dstc5_slu import files, metrics, networks, runs
-from dstc5_slu.batches import Batcher, Entry
+from dstc5_slu.batches import Batcher
 from dstc5_slu.corpora import check_speaker
 from dstc5_slu.decisions import Choices, Decision
-from dstc5_slu.dialogues import Dialogue, Prediction, is_target, utterances_of
-from dstc5_slu.errors import InputError
+from dstc5_slu.dialogues import Dialogue, Entry, Prediction, Said, entries, is_target, utterances_of
 from dstc5_slu.history import FIRST_SPEAKER, Turns, narrow
 from dstc5_slu.preflight import check_installed
+from dstc5_slu.runtime import CORES, share_cores
 from dstc5_slu.vocabulary import Vocabulary
 
-Said = Sequence[Any]  # (speaker, text), or an `Utterance`
 _Result = TypeVar("_Result")
 
 _TURNS = Turns(*[tf.TensorSpec([None], tf.string)] * 2, *[tf.TensorSpec([None], tf.int32)] * 2)
 # An LSTM's steps are too small to share out, so whole batches run side by side.
-_WORKERS = min(os.cpu_count() or 1, 4)
+_WORKERS = min(CORES + 1, 5)
 
 
 class Tagger:
@@ -57,6 +55,7 @@ class Tagger:
     def load(cls, run_dir: str | Path) -> "Tagger":
         run, folder = runs.read_run(run_dir), Path(run_dir).expanduser()
         check_installed(run.config)
+        share_cores(run.config)
         try:
             vocabulary = Vocabulary.load(folder / runs.VOCABULARY)
             network = networks.build(networks.Blueprint(run.config, run.labels, vocabulary, folder))
@@ -90,15 +89,15 @@ class Tagger:
 
     def tag(self, dialogue: Iterable[Said]) -> list[Prediction]:
         """Returns a prediction for each (speaker, text) of one dialogue."""
-        return list(self.tag_log(_entries(0, dialogue)))
+        return list(self.tag_log(entries(0, dialogue)))
 
     def tag_many(self, dialogues: Iterable[Iterable[Said]]) -> Iterator[list[Prediction]]:
         """Yields each dialogue's predictions, reading only a little ahead."""
         batcher = Batcher(self.history)
-        to_tag, to_count = itertools.tee(itertools.starmap(_entries, enumerate(dialogues)))
+        to_tag, to_count = itertools.tee(itertools.starmap(entries, enumerate(dialogues)))
         predictions = self._stream(batcher, itertools.chain.from_iterable(to_tag))
-        for number, entries in enumerate(to_count):
-            yield list(itertools.islice(predictions, len(entries)))
+        for number, rows in enumerate(to_count):
+            yield list(itertools.islice(predictions, len(rows)))
             batcher.forget(number)
 
     def tag_log(self, log: Iterable[Entry]) -> Iterator[Prediction]:
@@ -119,7 +118,7 @@ class Tagger:
 
     def label_scores(self, dialogues: Iterable[Iterable[Said]]) -> np.ndarray:
         """Returns every label's score, `[utterances, labels]`: zeros for an untagged speaker."""
-        log = itertools.chain.from_iterable(itertools.starmap(_entries, enumerate(dialogues)))
+        log = itertools.chain.from_iterable(itertools.starmap(entries, enumerate(dialogues)))
         batches = _side_by_side(self._score, Batcher(self.history).batches(log))
         return np.concatenate([np.zeros((0, len(self._names)), "f"), *(s for s, _ in batches)])
 
@@ -170,21 +169,7 @@ class Conversation:
         self._tagger, self._batcher = tagger, Batcher(tagger.history)
 
     def tag(self, speaker: str, text: str) -> Prediction:
-        return self._tagger.predict(self._batcher.turns(_entries(0, [(speaker, text)])))[0]
-
-
-def _entries(number: int, dialogue: Iterable[Said]) -> list[Entry]:
-    entries: list[Entry] = []
-    for said in dialogue:
-        match said:
-            case [str(speaker), str(text), *_]:
-                entries.append((number, speaker, text))
-            case _:
-                raise InputError(
-                    f"Dialogue {number + 1}, utterance {len(entries) + 1}: got {said!r:.60}. "
-                    "Give a pair of strings, (speaker, text)."
-                )
-    return entries
+        return self._tagger.predict(self._batcher.turns(entries(0, [(speaker, text)])))[0]
 
 
 def _side_by_side(run: Callable[[Turns], _Result], batches: Iterator[Turns]) -> Iterator[_Result]:

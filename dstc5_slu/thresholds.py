@@ -26,7 +26,7 @@ class Scored(NamedTuple):
 
     def count_chosen(self, labels: np.ndarray, chosen: np.ndarray) -> Counts:
         right = np.take_along_axis(self.gold, labels, 1) & chosen
-        return Counts(np.count_nonzero(right), np.count_nonzero(chosen), self.gold_count)
+        return Counts(int(right.sum()), int(chosen.sum()), self.gold_count)
 
 
 def allowed_rules(gold: np.ndarray) -> list[Rule]:

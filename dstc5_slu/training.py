@@ -18,8 +18,9 @@ from dstc5_slu.networks.base import Blueprint, Network, NeuralNetwork
 from dstc5_slu.networks.svm import Svm, is_feature
 from dstc5_slu.preflight import labels_to_learn
 from dstc5_slu.runs import DataRecord, Run
+from dstc5_slu.runtime import share_cores
 from dstc5_slu.tagger import Tagger
-from dstc5_slu.vocabulary import Vocabulary, count_words, recurring_speakers
+from dstc5_slu.vocabulary import Vocabulary, count_words, recurring_label_sets, recurring_speakers
 
 Log = Callable[[str], object]
 
@@ -67,6 +68,7 @@ def untrained_network(
 ) -> tuple[Network, np.ndarray | None]:
     """Returns a seeded network, and the word vectors that it is to start from."""
     labels = labels_to_learn(corpus, config)
+    share_cores(config)
     counts = {} if config.model == "encoder" else count_words(corpus.train)
     words, vectors = list(counts), None
     if config.model == "svm":
@@ -84,7 +86,8 @@ def untrained_network(
             f"Word vectors: random, {config.embedding_size}-d. Give --vectors to start from a file."
         )
     keras.utils.set_random_seed(config.seed)
-    vocabulary = Vocabulary(words, recurring_speakers(corpus.train, config.speaker))
+    speakers = recurring_speakers(corpus.train, config.speaker)
+    vocabulary = Vocabulary(words, speakers, recurring_label_sets(corpus.train, config.speaker))
     return networks.build(Blueprint(config, labels, vocabulary)), vectors
 
 

@@ -1,18 +1,19 @@
-"""The words and speakers that a model knows."""
+"""The words, speakers and sets of labels that a model knows."""
 
 import json
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
-from dstc5_slu.dialogues import Dialogue, speaker_key, utterances_of
+from dstc5_slu.dialogues import Dialogue, is_target, speaker_key, utterances_of
 from dstc5_slu.tokenizer import tokenize
 
 MAX_WORDS = 200_000
 MAX_SPEAKERS = 1_000
+MAX_LABEL_SETS = 1_000
 _TEXTS_AT_ONCE = 20_000
 
 
@@ -20,6 +21,7 @@ _TEXTS_AT_ONCE = 20_000
 class Vocabulary:
     words: list[str]  # commonest first
     speakers: list[str]
+    label_sets: list[tuple[list[str], float]] = field(default_factory=list)  # with their shares
 
     def save(self, path: Path) -> None:
         path.write_text(json.dumps(vars(self)), encoding="utf-8")
@@ -47,6 +49,20 @@ def recurring_speakers(dialogues: list[Dialogue], tagged: str | None) -> list[st
     )
     recurring = [key for key, count in counts.most_common(MAX_SPEAKERS) if count > 1]
     return list(dict.fromkeys(([tagged] if tagged else []) + recurring))
+
+
+def recurring_label_sets(
+    dialogues: list[Dialogue], tagged: str | None
+) -> list[tuple[list[str], float]]:
+    """Returns the single labels and the combinations that recur, with their shares of utterances."""
+    targets = (u for u in utterances_of(dialogues) if is_target(u, tagged))
+    counts = Counter(frozenset(utterance.labels or ()) for utterance in targets)
+    total = counts.total()
+    return [
+        (sorted(labels), count / total)
+        for rank, (labels, count) in enumerate(counts.most_common(MAX_LABEL_SETS))
+        if count > 1 or len(labels) <= 1 or rank == 0
+    ]
 
 
 def encodable(text: str) -> bytes:

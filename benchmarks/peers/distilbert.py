@@ -2,6 +2,9 @@
 
 import torch
 import transformers
+from transformers.trainer_pt_utils import get_length_grouped_indices
+
+from benchmarks.peers.common import label_matrix, labels_of
 
 NAME = "distilbert/distilbert-base-uncased"
 EPOCHS, BATCH, LEARNING_RATE = 3, 32, 1e-4
@@ -23,7 +26,9 @@ def text_pairs(dialogues):
 
 
 class DistilBert:
-    def fit(self, dialogues, targets, seed):
+    def __init__(self, corpus, seed):
+        dialogues, self.labels = corpus.train, labels_of(corpus.train)
+        targets = label_matrix(dialogues, self.labels)
         torch.manual_seed(seed)
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(NAME)
         self.model = transformers.AutoModelForSequenceClassification.from_pretrained(
@@ -38,7 +43,7 @@ class DistilBert:
         schedule = transformers.get_linear_schedule_with_warmup(optimizer, steps // 10, steps)
         self.model.train()
         for _ in range(EPOCHS):
-            order = transformers.trainer_pt_utils.get_length_grouped_indices(lengths, BATCH)
+            order = get_length_grouped_indices(lengths, BATCH)
             batches = torch.tensor(order).split(BATCH)
             for index in torch.randperm(len(batches)):
                 batch = batches[index]

@@ -1,6 +1,7 @@
 """What training, tagging and the export ask of a network."""
 
 import abc
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import tensorflow as tf
 
 from dstc5_slu.config import Config
 from dstc5_slu.history import FIRST_SPEAKER, STRANGER, Turns, Windows, windows_of
+from dstc5_slu.networks.packed import Projection
 from dstc5_slu.tokenizer import FIRST_WORD, UNKNOWN, Lookup, Tokens, tokenize
 from dstc5_slu.vocabulary import Vocabulary
 
@@ -29,6 +31,7 @@ class Network(abc.ABC):
     """Keras layers that own the weights, and the functions that run them on packed tokens."""
 
     layers: list[keras.Layer]
+    projections: Sequence[Projection] = ()
 
     def __init__(self, blueprint: Blueprint) -> None:
         self.config, self.labels = blueprint.config, blueprint.labels
@@ -49,8 +52,10 @@ class Network(abc.ABC):
     def scores(self, tokens: Tokens, windows: Windows) -> tf.Tensor:
         """Returns `[batch, labels]`."""
 
-    def freeze(self) -> None:  # noqa: B027
+    def freeze(self) -> None:
         """Precomputes what tagging can look up, once the weights are final."""
+        for projection in self.projections:
+            projection.freeze()
 
     def save_files(self, run_dir: Path) -> None:  # noqa: B027
         """Writes what the network needs besides its weights and vocabulary."""
@@ -58,6 +63,7 @@ class Network(abc.ABC):
     def resources(self) -> list[Any]:
         """Returns the variables and tables that an export must hold."""
         weights = [variable.value for variable in self.variables().values()]
+        weights += [variable for each in self.projections for variable in each.frozen]
         return [*weights, self.word_numbers.table, self.speaker_numbers.table]
 
     def variables(self) -> dict[str, keras.Variable]:

@@ -14,6 +14,7 @@ from dstc5_slu.tokenizer import PADDING, Tokens
 
 # Some 75 MB for the study's network. Rarer words are projected when they occur.
 PRECOMPUTED_WORDS = 8192
+_LONE_TOKENS = 200
 
 
 class Projection:
@@ -38,6 +39,14 @@ class Projection:
         fresh = self._project(tf.gather_nd(distinct, rare), *weights)
         return tf.tensor_scatter_nd_update(common, rare, fresh), rows
 
+    def in_pieces(self, words: tf.Tensor, sizes: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
+        """Returns a function from n to the projections of the nth run of words, for use in a loop."""
+        table, rows = self(words)
+        if not self.frozen:  # a look-up in the loop would cost a table-sized gradient each time
+            return _split(tf.gather(table, rows), sizes).read
+        table, pieces = tf.identity(table), _split(rows, sizes)
+        return lambda number: tf.gather(table, pieces.read(number))
+
     def freeze(self) -> None:
         weights = self._weights()
         table = self._project(tf.range(min(self._embedding.input_dim, PRECOMPUTED_WORDS)), *weights)
@@ -55,7 +64,7 @@ class PackedConvolutions:
     def __init__(
         self, embedding: keras.layers.Embedding, branches: Sequence[keras.layers.Conv1D]
     ) -> None:
-        self._branches = branches
+        self.embedding, self._branches = embedding, branches
         self._filters = branches[0].filters
         widths = [branch.kernel_size[0] for branch in branches]
         # A tap is one position of one branch's kernel.
@@ -101,37 +110,53 @@ class PackedLstm:
 
     def __call__(self, tokens: Tokens) -> tf.Tensor:
         """Returns `[texts, units]`: zeros for a text of no tokens."""
-        table, rows = self.projection(tokens.values)
-        table, recurrent = tf.identity(table), tf.identity(self._cell.recurrent_kernel.value)
+        if not self.projection.frozen:
+            return self._in_steps(tokens)
+        count = tf.size(tokens.values)
+        is_lone = tf.equal(tf.size(tokens.lengths), 1) & (count > 0) & (count <= _LONE_TOKENS)
+        return tf.cond(is_lone, lambda: self._at_once(tokens), lambda: self._in_steps(tokens))
+
+    def _in_steps(self, tokens: Tokens) -> tf.Tensor:
         lengths, order = tf.math.top_k(tokens.lengths, tf.size(tokens.lengths))
-        ends = tf.gather(tf.cumsum(tokens.lengths), order)
-        remaining = tf.range(tf.reduce_max(tf.concat([lengths, [0]], 0)), 0, -1)
-        begun = tf.searchsorted(-lengths, -remaining, "right")
-        places = tf.ragged.range(begun, row_splits_dtype=tf.int32)
-        rows = tf.gather(
-            rows, tf.gather(ends, places.values) - tf.gather(remaining, places.value_rowids())
-        )
-        steps = tf.size(begun)
-        inputs = tf.TensorArray(tf.int32, steps, infer_shape=False, element_shape=[None]).split(
-            rows, begun
-        )
+        remaining = tf.range(tf.reduce_max(tf.pad(lengths, [[0, 1]])), 0, -1)
+        begun = tf.searchsorted(-lengths, -remaining, "right")  # [steps]
         joining = tf.reshape(begun - tf.pad(begun, [[1, 0]])[:-1], [-1, 1, 1]) * [[0, 1], [0, 0]]
+        # The tokens in the order in which the steps read them.
+        steps, texts = tf.unstack(tf.where(tf.sequence_mask(begun)), 2, 1)
+        ends = tf.gather(tf.cumsum(tokens.lengths), order)
+        places = tf.gather(ends, texts) - tf.gather(remaining, steps)
+        read = self.projection.in_pieces(tf.gather(tokens.values, places), begun)
+        recurrent, count = tf.identity(self._cell.recurrent_kernel.value), tf.size(begun)
 
         def step(time: tf.Tensor, hidden: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, ...]:
             newcomers = tf.gather(joining, time)
             hidden, memory = tf.pad(hidden, newcomers), tf.pad(memory, newcomers)
-            gates = tf.gather(table, inputs.read(time)) + tf.matmul(hidden, recurrent)
-            return time + 1, *lstm_step(gates, memory)
+            return time + 1, *lstm_step(read(time) + tf.matmul(hidden, recurrent), memory)
 
         state, shape = tf.zeros([0, self._cell.units]), tf.TensorShape([None, self._cell.units])
-        _, hidden, _ = tf.while_loop(
-            lambda time, *_: time < steps,
-            step,
-            (0, state, state),
-            (tf.TensorShape([]), shape, shape),
-        )
+        shapes = tf.TensorShape([]), shape, shape
+        hidden = tf.while_loop(lambda time, *_: time < count, step, (0, state, state), shapes)[1]
         hidden = tf.pad(hidden, [[0, tf.size(order) - tf.shape(hidden)[0]], [0, 0]])
         return tf.gather(hidden, tf.math.invert_permutation(order))
+
+    def _at_once(self, tokens: Tokens) -> tf.Tensor:
+        """Runs one short text in TensorFlow's fused kernel, as a loop's overhead would dwarf it.
+
+        The kernel's input weights are the tokens' projections, which one-hot inputs pick in turn.
+        """
+        units, count = self._cell.units, tf.size(tokens.values)
+        table, rows = self.projection(tokens.values)
+        state, no_peephole = tf.zeros([1, units]), tf.zeros([units])
+        hidden = tf.raw_ops.BlockLSTMV2(
+            seq_len_max=tf.cast(count, tf.int64),
+            x=tf.one_hot(tf.range(count)[:, None], count),
+            cs_prev=state,
+            h_prev=state,
+            w=tf.concat([tf.gather(table, rows), self._cell.recurrent_kernel.value], 0),
+            b=tf.zeros([4 * units]),
+            **dict.fromkeys(["wci", "wcf", "wco"], no_peephole),
+        ).h
+        return hidden[-1]
 
 
 def lstm_step(gates: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
@@ -139,3 +164,9 @@ def lstm_step(gates: tf.Tensor, memory: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor
     admit, keep, candidate, show = tf.split(gates, 4, 1)
     memory = tf.sigmoid(keep) * memory + tf.sigmoid(admit) * tf.tanh(candidate)
     return tf.sigmoid(show) * tf.tanh(memory), memory
+
+
+def _split(values: tf.Tensor, sizes: tf.Tensor) -> tf.TensorArray:
+    shape = [None, *values.shape[1:]]
+    pieces = tf.TensorArray(values.dtype, tf.size(sizes), infer_shape=False, element_shape=shape)
+    return pieces.split(values, sizes)

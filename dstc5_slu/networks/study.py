@@ -1,7 +1,5 @@
 """The study's network: a CNN over the utterance, joined with an LSTM over its history."""
 
-from typing import Any
-
 import keras
 import tensorflow as tf
 from keras import layers, ops
@@ -49,10 +47,10 @@ class StudyNetwork(NeuralNetwork):
         embedding = self.model.get_layer("embedding")
         branches = [layer for layer in self.layers if isinstance(layer, layers.Conv1D)]
         self._convolutions = PackedConvolutions(embedding, branches)
-        self._projections = [self._convolutions.projection]
+        self.projections = [self._convolutions.projection]
         if self.config.history:
             self._lstm = PackedLstm(embedding, self.model.get_layer("lstm"))
-            self._projections.append(self._lstm.projection)
+            self.projections.append(self._lstm.projection)
 
     def logits(self, tokens: Tokens, windows: Windows, training: bool = False) -> tf.Tensor:
         texts, rows = tf.unique(windows.texts[:, -1])
@@ -68,13 +66,6 @@ class StudyNetwork(NeuralNetwork):
     def loss(self, tokens: Tokens, windows: Windows, gold: tf.Tensor) -> tf.Tensor:
         log_scores = tf.nn.log_softmax(self.logits(tokens, windows, training=True))
         return -tf.reduce_mean(tf.reduce_sum(gold * log_scores, 1))
-
-    def freeze(self) -> None:
-        for projection in self._projections:
-            projection.freeze()
-
-    def resources(self) -> list[Any]:
-        return super().resources() + [each for p in self._projections for each in p.frozen]
 
 
 def joined_history(tokens: Tokens, windows: Windows) -> Tokens:

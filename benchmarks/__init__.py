@@ -1,0 +1,1 @@
+"""Long measurements of the product beside its peers. docs/benchmarks.md has the commands."""

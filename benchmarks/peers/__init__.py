@@ -1,0 +1,1 @@
+"""Other tools, each written as its own users would write it."""
