@@ -123,7 +123,7 @@ class Tagger:
         return np.concatenate([np.zeros((0, len(self._names)), "f"), *(s for s, _ in batches)])
 
     def choose(self, turns: Turns) -> tuple[Choices, tf.Tensor]:
-        """Returns the labels, and whether each speaker is tagged. Every interface runs this graph."""
+        """Returns the labels, and whether each speaker is tagged: every interface's graph."""
         scores, tagged = self._score_turns(turns)
         choices = self.decision(scores)
         if self.speaker is not None:

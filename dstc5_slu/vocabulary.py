@@ -54,7 +54,7 @@ def recurring_speakers(dialogues: list[Dialogue], tagged: str | None) -> list[st
 def recurring_label_sets(
     dialogues: list[Dialogue], tagged: str | None
 ) -> list[tuple[list[str], float]]:
-    """Returns the single labels and the combinations that recur, with their shares of utterances."""
+    """Returns the single labels and the combinations that recur, with their shares."""
     targets = (u for u in utterances_of(dialogues) if is_target(u, tagged))
     counts = Counter(frozenset(utterance.labels or ()) for utterance in targets)
     total = counts.total()

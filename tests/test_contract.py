@@ -28,22 +28,22 @@ ROUNDING = 1e-4
 # Before adding an op, see that it has a CPU kernel in the release that docs/serving.md pins.
 CORE_OPS = """
     Abs Add AddN AddV2 All Any ArgMax Assert AssignVariableOp BatchMatMulV2 BiasAdd Bincount
-    BroadcastTo Cast ConcatV2 Const Cumsum DenseBincount DisableCopyOnRead DivNoNan DynamicStitch
-    Einsum Equal Erf Erfc Exp ExpandDims Fill FloorDiv FloorMod GatherNd GatherV2 Greater
-    GreaterEqual HashTableV2 Identity IdentityN If InvertPermutation LeakyRelu Less LessEqual Log
-    Log1p LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2 LookupTableImportV2
-    LowerBound MatMul Max Maximum Mean MergeV2Checkpoints Min Minimum Mul Neg NoOp NotEqual OneHot
-    OnesLike Pack Pad PadV2 PartitionedCall Placeholder Pow Prod RaggedGather RaggedRange
-    RaggedTensorToTensor Range ReadVariableOp RealDiv Relu Reshape ResourceGather RestoreV2
-    ReverseV2 Rsqrt SaveV2 ScatterNd SegmentMax SegmentMean SegmentMin SegmentSum Select SelectV2
-    Shape ShardedFilename Sigmoid Size Slice Softmax Softplus SparseSegmentSum Split SplitV Sqrt
-    Square SquaredDifference Squeeze StatefulPartitionedCall StatelessIf StatelessWhile
+    BlockLSTMV2 BroadcastTo Cast ConcatV2 Const Cumsum DenseBincount DisableCopyOnRead DivNoNan
+    DynamicStitch Einsum Equal Erf Erfc Exp ExpandDims Fill FloorDiv FloorMod GatherNd GatherV2
+    Greater GreaterEqual HashTableV2 Identity IdentityN If InvertPermutation LeakyRelu Less
+    LessEqual Log Log1p LogSoftmax LogicalAnd LogicalNot LogicalOr LookupTableFindV2
+    LookupTableImportV2 LowerBound MatMul Max Maximum Mean MergeV2Checkpoints Min Minimum Mul Neg
+    NoOp NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder Pow Prod RaggedGather
+    RaggedRange RaggedTensorToTensor Range ReadVariableOp RealDiv Relu Reshape ResourceGather
+    RestoreV2 ReverseV2 Rsqrt SaveV2 ScatterNd SegmentMax SegmentMean SegmentMin SegmentSum Select
+    SelectV2 Shape ShardedFilename Sigmoid Size Slice Softmax Softplus SparseSegmentSum Split SplitV
+    Sqrt Square SquaredDifference Squeeze StatefulPartitionedCall StatelessIf StatelessWhile
     StaticRegexFullMatch StaticRegexReplace StopGradient StridedSlice StringJoin StringLength
-    StringLower StringSplit StringSplitV2 StringStrip Sub Substr Sum Tanh TensorListFromTensor
-    TensorListGetItem TensorListReserve TensorListSetItem TensorListSplit TensorListStack
-    TensorScatterUpdate Tile TopKV2 Transpose UnicodeTranscode Unique UniqueWithCounts Unpack
-    UnsortedSegmentMax UnsortedSegmentSum UpperBound VarHandleOp VarIsInitializedOp Where While
-    ZerosLike
+    StringLower StringSplit StringSplitV2 StringStrip StringToHashBucketFast Sub Substr Sum Tanh
+    TensorListFromTensor TensorListGetItem TensorListReserve TensorListSetItem TensorListSplit
+    TensorListStack TensorScatterUpdate Tile TopKV2 Transpose UnicodeTranscode Unique
+    UniqueWithCounts Unpack UnsortedSegmentMax UnsortedSegmentSum UpperBound VarHandleOp
+    VarIsInitializedOp Where While ZerosLike
 """
 TEXT_OPS = """
     FastBertNormalize FastWordpieceTokenizeWithOffsets SentencepieceOp SentencepieceTokenizeOp

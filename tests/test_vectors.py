@@ -17,8 +17,8 @@ FILES = {
     "word2vec.vec": b"8 3\n" + GLOVE,
     "word2vec.bin": BINARY,
     "misnamed.txt": BINARY,
-    "word2vec.bin.gz": gzip.compress(BINARY),
-    "glove.txt.gz": gzip.compress(GLOVE),
+    "word2vec.bin.gz": gzip.compress(BINARY, mtime=0),
+    "glove.txt.gz": gzip.compress(GLOVE, mtime=0),
 }
 
 
@@ -38,7 +38,7 @@ def test_every_format_gives_training_words_and_the_commonest_others(name, tmp_pa
         ("empty.bin", b"", "neither a header"),
         ("page.txt", b"<html>Not found</html>", "neither a header"),
         ("cut.bin", BINARY[:-5], "unexpected end"),
-        ("cut.bin.gz", gzip.compress(BINARY)[:-30], "ended before"),
+        ("cut.bin.gz", gzip.compress(BINARY, mtime=0)[:-30], "ended before"),
         ("ragged.txt", GLOVE + b"ox 1 2\n", "2 values for 'ox'"),
         ("nan.txt", GLOVE.replace(b"7 8", b"nan 8"), "NaN"),
         ("foreign.txt", b"der 1 2 3\n", "no word of the training data"),

@@ -1,10 +1,11 @@
-"""The most accurate model: a pretrained transformer encodes each utterance for the context network."""
+"""A pretrained transformer encodes each utterance for the context network."""
 
 from pathlib import Path
 from typing import Any
 
 import keras
 import tensorflow as tf
+from tensorflow.python.util import _pywrap_util_port, _pywrap_utils
 
 from dstc5_slu import runs
 from dstc5_slu.networks.base import Blueprint
@@ -62,4 +63,6 @@ class EncoderNetwork(ContextNetwork):
 
 
 def _training_precision() -> tf.DType:
-    return tf.bfloat16 if __import__("os").environ.get("BF") else tf.float32
+    """Returns bfloat16 where the processor has it. Tagging is always in float32, as a server is."""
+    is_native = _pywrap_utils.IsDataTypeSupportedByOneDNNOnThisCPU(tf.bfloat16)
+    return tf.bfloat16 if is_native and _pywrap_util_port.IsMklEnabled() else tf.float32

@@ -40,7 +40,7 @@ class Projection:
         return tf.tensor_scatter_nd_update(common, rare, fresh), rows
 
     def in_pieces(self, words: tf.Tensor, sizes: tf.Tensor) -> Callable[[tf.Tensor], tf.Tensor]:
-        """Returns a function from n to the projections of the nth run of words, for use in a loop."""
+        """Returns a function from n to the projections of the nth run of words, for a loop."""
         table, rows = self(words)
         if not self.frozen:  # a look-up in the loop would cost a table-sized gradient each time
             return _split(tf.gather(table, rows), sizes).read
