@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from benchmarks.measuring import isolated, print_header, print_row, spread
-from benchmarks.systems import PEERS, measure
+from benchmarks.systems import PEERS, PLAIN, measure
 from dstc5_slu.config import MODEL_DEFAULTS
 
 
@@ -37,7 +37,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     every = [*MODEL_DEFAULTS, *PEERS]
     parser.add_argument("corpora", nargs="+")
-    parser.add_argument("--systems", nargs="+", choices=every, default=every)
+    parser.add_argument("--systems", nargs="+", choices=[*every, PLAIN], default=every)
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--utterances", nargs="+", type=int, default=[None], help="to train on")
     parser.add_argument("--jobs", type=int, default=1, help="runs at once; above 1, none is timed")

@@ -19,6 +19,7 @@ from dstc5_slu import Config, read_corpus
 from dstc5_slu.client import request_rows
 from dstc5_slu.runtime import load_tensorflow
 
+TEXTBOOK_ROWS = 20_000
 TEXTBOOKS = {
     "textbook Keras": ("textbook_keras", "TextbookKeras"),
     "PyTorch": ("textbook_torch", "TextbookTorch"),
@@ -36,10 +37,16 @@ def textbook(name, corpus):
 
 
 def textbook_training(name, data):
-    """Returns utterances a second over an epoch, after a few steps to trace and warm up."""
+    """Returns utterances a second over an epoch, after a few steps to trace and warm up.
+
+    Of a large corpus a random share is timed, with the same share of dev and the whole vocabulary.
+    """
     corpus = read_corpus(data)
     peer = textbook(name, corpus)
-    rows, peer.train_rows = peer.train_rows, peer.train_rows[:1280]
+    order = np.random.default_rng(0).permutation(len(peer.train_rows))[:TEXTBOOK_ROWS]
+    peer.dev_rows = peer.dev_rows[: len(peer.dev_rows) * len(order) // len(peer.train_rows)]
+    rows, peer.targets = [peer.train_rows[row] for row in order], peer.targets[order]
+    peer.train_rows = rows[:1280]
     peer.epoch()
     peer.train_rows = rows
     return len(rows) / seconds(peer.epoch)

@@ -18,6 +18,7 @@ PEERS = {
     "fasttext": ("linear", "FastText"),
     "distilbert": ("distilbert", "DistilBert"),
 }
+PLAIN = "plain_cnn_lstm"
 _PIECE = 50
 
 
@@ -29,10 +30,8 @@ class Result(NamedTuple):
 
 
 class Ours:
-    def __init__(self, corpus, settings):
-        from dstc5_slu import fit
-
-        self.tagger = fit(corpus, Config(**settings))
+    def __init__(self, tagger):
+        self.tagger = tagger
 
     def tag(self, dialogues):
         return [p.labels for p in itertools.chain.from_iterable(self.tagger.tag_many(dialogues))]
@@ -64,10 +63,14 @@ def measure(system, data, seed, settings, utterances=None, timed=True):
         model = Peer(kind, corpus, seed)
     else:
         load_tensorflow()
+        from benchmarks.plain import fit_plainly
+        from dstc5_slu import fit
+
         if system in ("svm", "encoder"):
             settings = settings | {"vectors": None}
+        train, name = (fit_plainly, "cnn_lstm") if system == PLAIN else (fit, system)
         began = time.perf_counter()
-        model = Ours(corpus, settings | {"model": system, "seed": seed})
+        model = Ours(train(corpus, Config(model=name, seed=seed, **settings)))
     training = time.perf_counter() - began
 
     predicted = []

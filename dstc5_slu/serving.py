@@ -63,7 +63,8 @@ def _aligned(inputs: list[tf.Tensor]) -> list[tf.Tensor]:
 
     Refusing harms no neighbour, since the server's batcher never joins such a request to others.
     """
-    columns = [tf.reshape(each, [-1]) for each in inputs]
+    # The added axis stops the graph optimiser from dropping the reshape as needless.
+    columns = [tf.reshape(tf.expand_dims(each, 0), [-1]) for each in inputs]
     sizes = tf.stack([tf.size(column) for column in columns])
     message = "text, speaker and history need one string a row each, but their sizes are"
     equal = tf.reduce_all(tf.equal(sizes, sizes[0]))

@@ -66,6 +66,14 @@ def test_precomputed_projections_change_nothing(precomputed, monkeypatch):
     np.testing.assert_allclose(network.scores(*batch), network.model(padded), atol=1e-5)
 
 
+def test_a_lone_row_scores_as_it_does_in_a_batch():
+    network, (tokens, windows), padded = random_case(7)
+    network.freeze()
+    score = tf.function(lambda rows: network.scores(tokens, windows.take(rows)), autograph=False)
+    for row, expected in enumerate(network.model(padded)):
+        np.testing.assert_allclose(score(tf.constant([row]))[0], expected, atol=1e-5)
+
+
 def test_the_defaults_are_the_studys():
     network = build(Blueprint(Config().resolved(), list("abc"), Vocabulary(WORDS, [])))
     kernels = sorted(tuple(w.shape) for w in network.model.weights if len(w.shape) > 1)
