@@ -65,7 +65,7 @@ def _data_name(run: Run) -> str:
     name = Path(path).resolve().name if path else "the bundled sample"
     split = FLAGS.split
     if FLAGS.data is None and split is None:
-        split = "test" if "test" in run.data.fingerprints else "dev"
+        split = run.data.scored_split
     return f"{name}, split {split}" if split else name
 
 

@@ -51,7 +51,6 @@ def main() -> None:
     _tell_assumptions(source, first, speaker)
 
     load_tensorflow()
-    load_tensorflow()
     from dstc5_slu.tagger import Tagger
 
     tagger = Tagger.load(FLAGS.run_dir)

@@ -33,6 +33,10 @@ class DataRecord:
         hashes = {name: fingerprint(split) for name, split in corpus.splits.items()}
         return cls(path, corpus.is_sample, corpus.options, hashes)
 
+    @property
+    def scored_split(self) -> str:
+        return "test" if "test" in self.fingerprints else "dev"
+
 
 @dataclass(frozen=True)
 class Epoch:
@@ -113,7 +117,7 @@ def own_split(run: Run, split: str | None, options: ReadOptions) -> list[Dialogu
     data = run.data
     if not data.is_sample and not (data.path and Path(data.path).exists()):
         raise InputError(f"{data.path or 'The run'}: the training data is not there. Give --data.")
-    split = split or ("test" if "test" in data.fingerprints else "dev")
+    split = split or data.scored_split
     dialogues = read_split(data.path, split, data.options)
     if not split.endswith(".flist") and fingerprint(dialogues) not in data.fingerprints.values():
         raise InputError(
