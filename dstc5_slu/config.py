@@ -74,7 +74,7 @@ class Config:
         str,
         "The encoder model's transformer: a Hugging Face name or a folder.",
     )
-    encoder_learning_rate: float = _setting(2e-4, float, "The transformer's peak rate.", 1e-9, 1)
+    encoder_learning_rate: float = _setting(1e-4, float, "The transformer's peak rate.", 1e-9, 1)
     tuned_layers: int = _setting(6, int, "The transformer's top layers that are tuned.", 1, 100)
     seed: int = _setting(0, int, "The same seed gives the same model.", 0, 2**31 - 1)
     batch_size: int = _setting(None, int, "Utterances in a training step.", 1, 8192)

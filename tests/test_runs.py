@@ -29,9 +29,11 @@ def test_a_run_of_a_released_format_gives_the_answers_that_it_gave(saved):
     if saved.parent.name == "encoder":
         pytest.importorskip("keras_hub")
     answers = json.loads((saved.parents[1] / "answers.json").read_bytes())
-    predictions = Tagger.load(saved.parent).tag(answers["dialogue"])
-    for prediction, (labels, scores) in zip(predictions, answers[saved.parent.name], strict=True):
-        assert (prediction.labels, prediction.scores) == (labels, pytest.approx(scores, abs=1e-4))
+    predictions = Tagger.load(saved.parent).tag(answers["utterances"])
+    expected = answers["models"][saved.parent.name]
+    for prediction, (labels, scores) in zip(predictions, expected, strict=True):
+        given = dict(zip(prediction.labels, prediction.scores, strict=True))
+        assert given == pytest.approx(dict(zip(labels, scores, strict=True)), abs=1e-4)
 
 
 def test_a_run_holds_no_transcript(run_dir):
