@@ -43,10 +43,12 @@ def seconds(work):
     return time.perf_counter() - began
 
 
-def median_seconds(work, repeats=3):
-    """Returns the median time, after one call to warm up."""
-    work()
-    return statistics.median(seconds(work) for _ in range(repeats))
+def best_seconds(work):
+    """Returns the best time of as many calls as take ten seconds. Noise only ever adds time."""
+    times = []
+    while sum(times) < 10:
+        times.append(seconds(work))
+    return min(times)
 
 
 def print_row(*cells):

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import command, isolated, median_seconds, print_header, print_row, seconds
+from benchmarks.measuring import best_seconds, command, isolated, print_header, print_row, seconds
 from benchmarks.peers.common import choose
 from dstc5_slu import Config, read_corpus
 from dstc5_slu.client import request_rows
@@ -55,13 +55,13 @@ def textbook_training(name, data):
 def textbook_tagging(name, data):
     corpus = read_corpus(data)
     peer = textbook(name, corpus)
-    return size(corpus.test) / median_seconds(lambda: peer.tag(corpus.test))
+    return size(corpus.test) / best_seconds(lambda: peer.tag(corpus.test))
 
 
 def linear_tagging(kind, data):
     corpus = read_corpus(data)
     peer = getattr(importlib.import_module("benchmarks.peers.linear"), kind)(corpus, seed=0)
-    return size(corpus.test) / median_seconds(
+    return size(corpus.test) / best_seconds(
         lambda: choose(peer.scores(corpus.test), 0.3, peer.labels)
     )
 
@@ -82,7 +82,7 @@ def our_tagging(data, folder):
     from dstc5_slu import Tagger
 
     tagger, test = Tagger.load(folder / "run"), read_corpus(data).test
-    return size(test) / median_seconds(lambda: list(tagger.tag_many(test)), 7)
+    return size(test) / best_seconds(lambda: list(tagger.tag_many(test)))
 
 
 def our_predict(data, folder, copies=10):

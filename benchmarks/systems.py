@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from benchmarks.measuring import median_seconds, seconds
+from benchmarks.measuring import best_seconds, seconds
 from benchmarks.peers.common import choose, f1, tune_threshold
 from dstc5_slu import Config, Dialogue, read_corpus
 from dstc5_slu.runtime import load_tensorflow
@@ -75,8 +75,8 @@ def measure(system, data, seed, settings, utterances=None, timed=True):
 
     predicted = []
     tagging = seconds(lambda: predicted.extend(model.tag(corpus.test)))
-    if timed and tagging < 5:  # a short run is mostly warming up
-        tagging = median_seconds(lambda: model.tag(corpus.test), 5)
+    if timed and tagging < 10:  # a short run is mostly warming up
+        tagging = best_seconds(lambda: model.tag(corpus.test))
     return Result(
         f1(corpus.test, predicted), training, len(predicted) / tagging, model.size() / 1e6
     )

@@ -20,7 +20,7 @@ def random_case(seed):
     history = seed % 4
     widths = tuple(random.integers(1, 6, random.integers(1, 4)).tolist())
     config = Config(
-        history=history, filter_widths=widths, embedding_size=5, filters=4, units=3, dropout=0
+        history=history, filter_widths=widths, embedding_size=5, filters=4, units=6, dropout=0
     )
     network = build(Blueprint(config.resolved(), list("abc"), Vocabulary(WORDS, [])))
     network.model.set_weights([random.normal(0, 0.4, w.shape) for w in network.model.weights])
@@ -66,12 +66,13 @@ def test_precomputed_projections_change_nothing(precomputed, monkeypatch):
     np.testing.assert_allclose(network.scores(*batch), network.model(padded), atol=1e-5)
 
 
-def test_a_lone_row_scores_as_it_does_in_a_batch():
+def test_a_lone_row_scores_as_it_does_in_a_batch_and_logs_nothing(capfd):
     network, (tokens, windows), padded = random_case(7)
     network.freeze()
     score = tf.function(lambda rows: network.scores(tokens, windows.take(rows)), autograph=False)
     for row, expected in enumerate(network.model(padded)):
         np.testing.assert_allclose(score(tf.constant([row]))[0], expected, atol=1e-5)
+    assert "BlockLSTM" not in capfd.readouterr().err
 
 
 def test_the_defaults_are_the_studys():

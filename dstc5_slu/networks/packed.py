@@ -110,7 +110,7 @@ class PackedLstm:
 
     def __call__(self, tokens: Tokens) -> tf.Tensor:
         """Returns `[texts, units]`: zeros for a text of no tokens."""
-        if not self.projection.frozen:
+        if not self.projection.frozen or self._cell.units % 2:
             return self._in_steps(tokens)
         count = tf.size(tokens.values)
         is_lone = tf.equal(tf.size(tokens.lengths), 1) & (count > 0) & (count <= _LONE_TOKENS)
@@ -143,13 +143,14 @@ class PackedLstm:
         """Runs one short text in TensorFlow's fused kernel, as a loop's overhead would dwarf it.
 
         The kernel's input weights are the tokens' projections, which one-hot inputs pick in turn.
+        It logs a warning at every call unless its inputs and its units are even in number.
         """
         units, count = self._cell.units, tf.size(tokens.values)
-        table, rows = self.projection(tokens.values)
+        table, rows = self.projection(tf.pad(tokens.values, [[0, count % 2]]))
         state, no_peephole = tf.zeros([1, units]), tf.zeros([units])
         hidden = tf.raw_ops.BlockLSTMV2(
             seq_len_max=tf.cast(count, tf.int64),
-            x=tf.one_hot(tf.range(count)[:, None], count),
+            x=tf.one_hot(tf.range(count)[:, None], tf.size(rows)),
             cs_prev=state,
             h_prev=state,
             w=tf.concat([tf.gather(table, rows), self._cell.recurrent_kernel.value], 0),
