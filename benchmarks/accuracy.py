@@ -43,4 +43,5 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int, default=1, help="runs at once; above 1, none is timed")
     parser.add_argument("--vectors")
     parser.add_argument("--encoder")
+    parser.add_argument("--encoder_learning_rate", type=float)
     main(**vars(parser.parse_args()))

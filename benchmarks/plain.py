@@ -40,7 +40,7 @@ def fit_plainly(corpus, config):
         .batch(config.batch_size)
         .map(lambda rows: (tuple(padded_inputs(*train.batch(rows))), tf.gather(gold, rows)))
     )
-    score_dev = Scorer(network, dev)
+    score_dev = Scorer(network.scores, dev)
 
     def add_dev_f1(epoch, logs):
         scored = score_dev()
@@ -58,7 +58,7 @@ def fit_plainly(corpus, config):
         verbose=0,
     )
     decision = thresholds.ridge_threshold(
-        Scorer(network, train)(), score_dev(), rules, config.ridge_alpha
+        Scorer(network.scores, train)(), score_dev(), rules, config.ridge_alpha
     )
     return Tagger(
         Run(config, network.labels, DataRecord.of(corpus), decision.rule), network, decision

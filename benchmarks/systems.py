@@ -66,7 +66,7 @@ def measure(system, data, seed, settings, utterances=None, timed=True):
         from benchmarks.plain import fit_plainly
         from dstc5_slu import fit
 
-        if system in ("svm", "encoder"):
+        if system == "svm":
             settings = settings | {"vectors": None}
         train, name = (fit_plainly, "cnn_lstm") if system == PLAIN else (fit, system)
         began = time.perf_counter()

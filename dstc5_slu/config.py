@@ -44,7 +44,6 @@ MODEL_DEFAULTS: dict[str, dict[str, Any]] = {
     "encoder": _DIALOGUE | {"max_epochs": 3},
 }
 _WITHOUT_HISTORY = ("cnn", "svm")
-_WITHOUT_VECTORS = ("svm", "encoder")
 
 
 def _setting(default: Any, kind: type, meaning: str, low: float = 0, high: float = 0) -> Any:
@@ -107,8 +106,8 @@ class Config:
             _check_choice("decision", self.decision, DECISIONS)
         if self.decision == "margin" and self.model != "svm":
             raise InputError("--decision=margin is for --model=svm. Choose ridge, best or global.")
-        if self.vectors and self.model in _WITHOUT_VECTORS:
-            raise InputError(f"--model={self.model} uses no word vectors. Leave out --vectors.")
+        if self.vectors and self.model == "svm":
+            raise InputError("--model=svm uses no word vectors. Leave out --vectors.")
 
     def resolved(self) -> "Config":
         """Returns the settings with the model's defaults filled in."""

@@ -19,11 +19,17 @@ _STEPS_BETWEEN_AVERAGES = 16  # an average reads every weight, so it is not take
 
 
 class Trainer:
-    def __init__(self, network: NeuralNetwork, train: Examples, dev: Examples) -> None:
+    def __init__(
+        self,
+        network: NeuralNetwork,
+        train: Examples,
+        dev: Examples,
+        hints: np.ndarray | None = None,
+    ) -> None:
         self._network, self._config, self._train = network, network.config, train
-        self._score_dev = Scorer(network, dev)
+        self._score_dev = Scorer(network.scores, dev)
         self._rules = thresholds.allowed_rules(train.gold)
-        self._gold = tf.constant(train.gold)
+        self._targets = [tf.constant(each) for each in (train.gold, hints) if each is not None]
         trainable = [each for layer in network.layers for each in layer.trainable_weights]
         self._weights = [variable.value for variable in trainable]
         self._adam = LazyAdam(self._weights, [network.learning_rate(each) for each in trainable])
@@ -76,10 +82,11 @@ class Trainer:
         )
 
     def _take_step(self, rows: tf.Tensor, factor: tf.Tensor) -> tf.Tensor:
-        batch, gold = self._train.batch(rows), tf.cast(tf.gather(self._gold, rows), tf.float32)
+        batch = self._train.batch(rows)
+        targets = [tf.cast(tf.gather(each, rows), tf.float32) for each in self._targets]
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(self._weights)
-            loss = self._network.loss(*batch, gold)
+            loss = self._network.loss(*batch, *targets)
         self._adam.apply(tape.gradient(loss, self._weights), factor)
         return loss
 

@@ -1,5 +1,6 @@
 """A labelled split, tokenised once for all epochs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,7 +73,12 @@ class Examples:
 class Scorer:
     """Scores one split again and again, as the weights change."""
 
-    def __init__(self, network: Network, examples: Examples, most_rows: int | None = None) -> None:
+    def __init__(
+        self,
+        scores: Callable[[Tokens, Windows], tf.Tensor],
+        examples: Examples,
+        most_rows: int | None = None,
+    ) -> None:
         self._examples = examples
         self._rows = np.arange(len(examples), dtype=np.int32)
         if most_rows is not None and most_rows < len(examples):
@@ -80,7 +86,7 @@ class Scorer:
         filled = np.cumsum(examples.lengths()[self._rows, -1]) // _TOKENS_SCORED_AT_ONCE
         self._batches = np.split(self._rows, np.flatnonzero(np.diff(filled)) + 1)
         self._scores = tf.function(
-            lambda rows: network.scores(*examples.batch(rows)),
+            lambda rows: scores(*examples.batch(rows)),
             input_signature=[tf.TensorSpec([None], tf.int32)],
             autograph=False,
         )

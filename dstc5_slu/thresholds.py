@@ -11,6 +11,8 @@ from dstc5_slu.metrics import Counts
 from dstc5_slu.runs import Rule
 
 _CANDIDATES = 64
+# Any cut in the best gap is as good. A softmax's gaps are wide, and their middles cost recall.
+_PLACE_IN_GAP = 0.25
 
 
 class Scored(NamedTuple):
@@ -71,9 +73,9 @@ def ridge_threshold(train: Scored, dev: Scored, rules: list[Rule], alpha: float)
 
 
 def ideal_thresholds(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
-    """Returns for each row the middle of the gap whose cut misclassifies fewest labels.
+    """Returns for each row a cut in the gap between scores that misclassifies fewest labels.
 
-    Scores .6 .3 .1 with the first two relevant give .2. Among equal cuts the lowest wins.
+    Scores .6 .3 .1 with the first two relevant give .15. Among equal cuts the lowest wins.
     """
     order = np.argsort(scores, 1)
     ranked, relevant = np.take_along_axis(scores, order, 1), np.take_along_axis(gold, order, 1)
@@ -81,4 +83,4 @@ def ideal_thresholds(scores: np.ndarray, gold: np.ndarray) -> np.ndarray:
     errors = np.pad(np.cumsum(np.where(relevant, 1, -1), 1), [(0, 0), (1, 0)])
     edges = np.hstack([np.minimum(ranked[:, :1], 0), ranked, np.maximum(ranked[:, -1:], 1)])
     rows, gaps = np.arange(len(scores)), errors.argmin(1)
-    return np.asarray((edges[rows, gaps] + edges[rows, gaps + 1]) / 2)
+    return np.asarray(edges[rows, gaps] + _PLACE_IN_GAP * np.diff(edges)[rows, gaps])

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Callable
 from pathlib import Path
+from typing import cast
 
 import keras
 import numpy as np
@@ -15,6 +16,7 @@ from dstc5_slu.decisions import Decision
 from dstc5_slu.epochs import Trainer
 from dstc5_slu.examples import Examples, Scorer
 from dstc5_slu.networks.base import Blueprint, Network, NeuralNetwork
+from dstc5_slu.networks.context import ContextNetwork
 from dstc5_slu.networks.svm import Svm, is_feature
 from dstc5_slu.preflight import labels_to_learn
 from dstc5_slu.runs import DataRecord, Run
@@ -25,6 +27,8 @@ from dstc5_slu.vocabulary import Vocabulary, count_words, recurring_label_sets, 
 Log = Callable[[str], object]
 
 _RIDGE_CELLS = 10_000_000  # utterances times labels: plenty for one weight a label
+_TUTOR_EPOCHS = 10
+_CERTAIN_F1 = 0.95  # a tutor this good would only repeat the labels
 
 
 def fit(
@@ -47,7 +51,8 @@ def fit(
     elif isinstance(network, NeuralNetwork):
         network.start_from(vectors, train.gold.mean(0))
         checkpoint = Checkpoint(checkpoint_beside, config, data) if checkpoint_beside else None
-        curve = Trainer(network, train, dev).fit(checkpoint, log)
+        hints = _tutors_hints(corpus, config, log) if config.model == "encoder" else None
+        curve = Trainer(network, train, dev, hints).fit(checkpoint, log)
     network.freeze()
     decision = _fit_decision(network, network.config, train, dev)
     return Tagger(
@@ -73,7 +78,7 @@ def untrained_network(
     words, vectors = list(counts), None
     if config.model == "svm":
         words = list(filter(is_feature, words))
-    elif config.vectors:
+    elif counts and config.vectors:
         from dstc5_slu.vectors import load_vectors  # gensim is slow to import
 
         words, vectors, coverage = load_vectors(
@@ -91,14 +96,27 @@ def untrained_network(
     return networks.build(Blueprint(config, labels, vocabulary)), vectors
 
 
+def _tutors_hints(corpus: Corpus, config: Config, log: Log) -> np.ndarray | None:
+    """Returns a dialogue model's scores for training's utterances.
+
+    A transformer soon learns doubtful labels by heart. The small model's doubts hold it back.
+    """
+    settings = dataclasses.replace(config, model="dialogue", max_epochs=_TUTOR_EPOCHS)
+    tutor = fit(corpus, settings, lambda message: log(f"tutor: {message}"))
+    if max(epoch.dev_f1 for epoch in tutor.run.curve) >= _CERTAIN_F1:
+        return None
+    network = cast(ContextNetwork, tutor.network)
+    return Scorer(network.hints, Examples.of(corpus.train, network))().scores
+
+
 def _fit_decision(network: Network, config: Config, train: Examples, dev: Examples) -> Decision:
     labels, rules = len(network.labels), thresholds.allowed_rules(train.gold)
     if config.decision == "best":
         return thresholds.best_label(labels)
     if config.decision == "margin":
         return thresholds.zero_margin(labels)
-    scored_dev = Scorer(network, dev)()
+    scored_dev = Scorer(network.scores, dev)()
     if config.decision == "global":
         return thresholds.global_threshold(scored_dev, rules)
-    scored_train = Scorer(network, train, most_rows=_RIDGE_CELLS // labels)()
+    scored_train = Scorer(network.scores, train, most_rows=_RIDGE_CELLS // labels)()
     return thresholds.ridge_threshold(scored_train, scored_dev, rules, config.ridge_alpha)

@@ -36,10 +36,10 @@ def test_the_training_labels_bound_the_answers():
     assert thresholds.allowed_rules(with_none) == [Rule(4, True), Rule(4, False)]
 
 
-def test_the_ideal_threshold_is_the_middle_of_the_best_gap():
+def test_the_ideal_threshold_lies_a_quarter_up_the_best_gap():
     gold = np.array([[1, 1, 0], [1, 0, 0], [0, 0, 0], [1, 1, 1]], bool)
     ideal = thresholds.ideal_thresholds(np.tile([0.6, 0.3, 0.1], (4, 1)), gold)
-    np.testing.assert_allclose(ideal, [0.2, 0.45, 0.8, 0.05])
+    np.testing.assert_allclose(ideal, [0.15, 0.375, 0.7, 0.025])
 
 
 def test_no_cut_misclassifies_fewer_labels_than_the_ideal_one():

@@ -8,7 +8,9 @@ from toys import tiny, toy_corpus
 
 from dstc5_slu import Config, Corpus, Dialogue, InputError, Utterance, fit
 from dstc5_slu.dialogues import utterances_of
-from dstc5_slu.training import with_decision
+from dstc5_slu.epochs import Trainer
+from dstc5_slu.examples import Examples, Scorer
+from dstc5_slu.training import untrained_network, with_decision
 
 CORPUS = toy_corpus()
 
@@ -120,3 +122,13 @@ def test_a_label_that_training_never_saw_counts_as_a_miss():
         [Dialogue("d", [*said, Utterance("tourist", "yes", ("FOL_ACK",))])]
     ).overall
     assert (counts.correct, counts.predicted, counts.gold) == (1, 1, 2)
+
+
+def test_a_tutors_hints_are_learned_beside_the_labels():
+    network, _ = untrained_network(CORPUS, tiny(model="dialogue").resolved(), len)
+    train = Examples.of(CORPUS.train, network)
+    always_info = [labels == ["FOL_INFO"] for labels, _ in network.vocabulary.label_sets]
+    Trainer(network, train, train, np.tile(always_info, (len(train), 1))).fit(None, len)
+    scores = Scorer(network.scores, train)().scores[:, network.labels.index("FOL_INFO")]
+    # The hints weigh 0.8 and the labels 0.7, so where they disagree the best score is 0.8 / 1.5.
+    assert np.median(scores[scores < 0.9]) == pytest.approx(0.53, abs=0.1)

@@ -18,6 +18,7 @@ _LENGTH_CLASSES = 16
 _OVERLAP_BUCKETS = 256
 _STRANGER_RATE = 0.2  # training hides who speaks this often, so that new speakers do no harm
 _SIDE_LOSS = 0.5
+_GOLD_LOSS, _HINT_LOSS = 0.7, 0.8
 _WEIGHT_DECAY = 3e-4
 
 
@@ -76,7 +77,13 @@ class ContextNetwork(NeuralNetwork):
         separate = tf.sigmoid(self._sigmoids(result.joined))
         return known * self._sets.scores(result.logits) + (1 - known) * separate
 
-    def loss(self, tokens: Tokens, windows: Windows, gold: tf.Tensor) -> tf.Tensor:
+    def hints(self, tokens: Tokens, windows: Windows) -> tf.Tensor:
+        """Returns `[batch, label sets]`, for another network of the same corpus to learn from."""
+        return self._sets.set_scores(self._run(tokens, windows, training=False).logits)
+
+    def loss(
+        self, tokens: Tokens, windows: Windows, gold: tf.Tensor, hints: tf.Tensor | None = None
+    ) -> tf.Tensor:
         """The side losses make the utterance and the history each predict the labels unaided."""
         result = self._run(tokens, windows, training=True)
         sides = (
@@ -88,7 +95,10 @@ class ContextNetwork(NeuralNetwork):
             x.kernel.value for x in self.layers if isinstance(x, layers.Dense | layers.Conv1D)
         ]
         decay = _WEIGHT_DECAY * tf.add_n(list(map(tf.nn.l2_loss, kernels)))
-        return self._sets.loss(result.logits, gold) + _SIDE_LOSS * sides + decay
+        loss = self._sets.loss(result.logits, gold) + _SIDE_LOSS * sides
+        if hints is not None:
+            loss = _GOLD_LOSS * loss + _HINT_LOSS * self._sets.cross_entropy(result.logits, hints)
+        return loss + decay
 
     def _run(self, tokens: Tokens, windows: Windows, training: bool) -> _Pass:
         features = self.drop(self.encode(tokens, training), training=training)

@@ -20,14 +20,19 @@ class LabelSets:
         self._bias.assign(np.log([shares]))
 
     def scores(self, label_logits: tf.Tensor) -> tf.Tensor:
-        return tf.matmul(tf.nn.softmax(self._logits(label_logits)), self._members)
+        return tf.matmul(self.set_scores(label_logits), self._members)
+
+    def set_scores(self, label_logits: tf.Tensor) -> tf.Tensor:
+        return tf.nn.softmax(self._logits(label_logits))
 
     def loss(self, label_logits: tf.Tensor, gold: tf.Tensor) -> tf.Tensor:
         """Returns the cross entropy against the gold set, or against those nearest to it."""
         nearness = tf.matmul(2 * gold - 1, self._members, transpose_b=True)
-        targets = tf.nn.softmax(30 * nearness)
+        return self.cross_entropy(label_logits, tf.nn.softmax(30 * nearness))
+
+    def cross_entropy(self, label_logits: tf.Tensor, set_scores: tf.Tensor) -> tf.Tensor:
         log_scores = tf.nn.log_softmax(self._logits(label_logits))
-        return -tf.reduce_mean(tf.reduce_sum(targets * log_scores, 1))
+        return -tf.reduce_mean(tf.reduce_sum(set_scores * log_scores, 1))
 
     def _logits(self, label_logits: tf.Tensor) -> tf.Tensor:
         return tf.matmul(label_logits, self._members, transpose_b=True) + self._bias.value
