@@ -62,4 +62,5 @@ def test_ridge_learns_a_threshold_that_no_single_cut_could_match():
     scores = np.array([[0.6, 0.35, 0.05], [0.02, 0.28, 0.7]] * 50, "f")
     scored = Scored(scores, np.array([[1, 0, 0], [0, 1, 1]] * 50, bool), 150)
     decision = thresholds.ridge_threshold(scored, scored, [Rule(3, True)], alpha=0.01)
-    assert decide(decision, *scores[:2]) == ([[0], [2, 1]], pytest.approx([0.475, 0.15], abs=0.01))
+    cuts = [0.35 + (0.6 - 0.35) / 4, 0.02 + (0.28 - 0.02) / 4]
+    assert decide(decision, *scores[:2]) == ([[0], [2, 1]], pytest.approx(cuts, abs=0.01))
