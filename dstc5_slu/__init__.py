@@ -4,9 +4,10 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from dstc5_slu.config import Config
-from dstc5_slu.corpora import Corpus, ReadOptions, read_corpus, read_split
+from dstc5_slu.corpora import Corpus, ReadOptions, read_corpus, read_split, read_unlabelled
 from dstc5_slu.dialogues import Dialogue, Prediction, Utterance
 from dstc5_slu.errors import InputError
+from dstc5_slu.teaching import teach
 
 if TYPE_CHECKING:
     from dstc5_slu.tagger import Tagger
@@ -24,6 +25,8 @@ __all__ = [
     "fit",
     "read_corpus",
     "read_split",
+    "read_unlabelled",
+    "teach",
 ]
 
 # These load TensorFlow, which --help, check_data and the client must not wait for.

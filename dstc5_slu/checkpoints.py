@@ -22,7 +22,7 @@ class Checkpoint:
         self._identity = json.dumps(
             [
                 dataclasses.asdict(config),
-                [data.fingerprints[split] for split in ("train", "dev")],
+                [data.fingerprints.get(part) for part in ("train", "dev", "taught")],
                 vectors and (vectors.st_size, vectors.st_mtime),
             ]
         )

@@ -110,11 +110,10 @@ def _label_counts(dialogues: Iterable[Dialogue], speaker: str | None) -> Counter
 
 
 def _duplicates(corpus: Corpus) -> Iterator[str]:
-    """Compares the words alone: a copy may have a new name, and names may repeat across splits."""
     homes: dict[str, tuple[str, str]] = {}
     for split, dialogues in corpus.splits.items():
         for dialogue in dialogues:
-            words = " ".join(word for u in dialogue for word in u.text.casefold().split())
+            words = dialogue.wording
             first_split, first_name = homes.setdefault(words, (split, dialogue.name))
             if words and first_split != split:
                 yield f'"{first_name}" in {first_split} and "{dialogue.name}" in {split}'

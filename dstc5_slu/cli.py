@@ -11,7 +11,7 @@ from typing import Any, NoReturn
 from absl import flags
 
 from dstc5_slu.corpora.columns import ROLES
-from dstc5_slu.corpora.sources import DEFAULT_OPTIONS, InheritedName, ReadOptions
+from dstc5_slu.corpora.sources import DEFAULT_OPTIONS, ReadOptions
 from dstc5_slu.errors import InputError
 from dstc5_slu.terminal import printable
 
@@ -64,15 +64,8 @@ def define_data_flags(without_data: str = "Without it, the bundled sample.") -> 
 
 
 def read_options(base: ReadOptions = DEFAULT_OPTIONS) -> ReadOptions:
-    """Returns `base`, such as a run's options, overridden by the flags that were given.
-
-    Other data than the run's may lack its columns, and has its own encoding and sheets.
-    """
-    options = dataclasses.asdict(base)
-    if FLAGS.data is not None:
-        columns = [f"{role}_column" for role in ROLES]
-        options |= {name: InheritedName(options[name]) for name in columns if options[name]}
-        options |= {"encoding": None, "sheet": None}
+    """Returns `base`, such as a run's options, overridden by the flags that were given."""
+    options = dataclasses.asdict(base if FLAGS.data is None else base.for_other_data())
     given: dict[str, Any] = {name: FLAGS[name].value for name in options if FLAGS[name].present}
     return ReadOptions(**options | given)
 

@@ -33,6 +33,11 @@ class Dialogue:
     def __len__(self) -> int:
         return len(self.utterances)
 
+    @property
+    def wording(self) -> str:
+        """The words alone, by which a copy is known: names may change, and repeat across splits."""
+        return " ".join(word for each in self.utterances for word in each.text.casefold().split())
+
 
 class Prediction(NamedTuple):
     """The chosen labels, best first, with their scores and the cut that was applied."""

@@ -31,6 +31,8 @@ class DataRecord:
         # The sample moves with the package, so it is found by name, not by path.
         path = str(corpus.path) if corpus.path and not corpus.is_sample else None
         hashes = {name: fingerprint(split) for name, split in corpus.splits.items()}
+        if corpus.taught:
+            hashes["taught"] = fingerprint(corpus.taught)
         return cls(path, corpus.is_sample, corpus.options, hashes)
 
     @property

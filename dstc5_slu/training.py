@@ -43,6 +43,7 @@ def fit(
     from what it finds. `log` is told of progress: pass `print` in a notebook.
     """
     config, data = (config or Config()).resolved(), DataRecord.of(corpus)
+    corpus = dataclasses.replace(corpus, train=[*corpus.train, *corpus.taught], taught=[])
     network, vectors = untrained_network(corpus, config, log)
     train, dev = Examples.of(corpus.train, network), Examples.of(corpus.dev, network)
     curve = []

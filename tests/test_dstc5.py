@@ -5,8 +5,9 @@ import json
 import shutil
 
 import pytest
+from toys import stream_rows
 
-from dstc5_slu.corpora import ReadOptions, open_source, read_corpus, read_split, stream_rows
+from dstc5_slu.corpora import ReadOptions, open_source, read_corpus, read_split
 from dstc5_slu.dialogues import Prediction, Utterance
 from dstc5_slu.errors import InputError
 from dstc5_slu.outputs import choose_writer

@@ -4,8 +4,9 @@ import gzip
 import json
 
 import pytest
+from toys import stream_rows
 
-from dstc5_slu.corpora import read_corpus, stream_rows
+from dstc5_slu.corpora import read_corpus
 from dstc5_slu.corpora.mrda import labels_of
 from dstc5_slu.errors import InputError
 

@@ -1,8 +1,9 @@
 """Which dialogues end up in train, dev and test."""
 
 import pytest
+from toys import stream_rows
 
-from dstc5_slu.corpora import check_speaker, fingerprint, read_corpus, read_split, stream_rows
+from dstc5_slu.corpora import check_speaker, fingerprint, read_corpus, read_split
 from dstc5_slu.errors import InputError
 
 

@@ -10,8 +10,9 @@ import openpyxl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from toys import stream_rows
 
-from dstc5_slu.corpora import ReadOptions, limits, open_source, read_split, stream_rows
+from dstc5_slu.corpora import ReadOptions, limits, open_source, read_split
 from dstc5_slu.corpora.sources import InheritedName
 from dstc5_slu.errors import InputError
 

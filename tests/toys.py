@@ -4,6 +4,7 @@ import json
 import random
 
 from dstc5_slu import Config, Corpus, Dialogue, Utterance
+from dstc5_slu.corpora import open_source
 
 TINY = {"embedding_size": 16, "filters": 8, "units": 16, "batch_size": 16, "learning_rate": 0.02}
 PLACES = ["zoo", "museum", "harbour", "market", "temple"]
@@ -47,3 +48,8 @@ def write_toy_corpus(folder):
         ]
         (folder / f"{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
     return folder
+
+
+def stream_rows(path, split=None, **options):
+    """Returns the rows as `predict` reads them."""
+    return open_source(path, split, **options).rows(split)

@@ -26,6 +26,7 @@ class Corpus:
     kind: str = ""  # what was recognised, in words
     options: ReadOptions = DEFAULT_OPTIONS
     notes: tuple[str, ...] = ()  # what the readers guessed, assumed or cut, in words
+    taught: list[Dialogue] = field(default_factory=list)  # more to learn from, labelled by a model
 
     @property
     def splits(self) -> dict[str, list[Dialogue]]:

@@ -2,7 +2,6 @@
 
 import dataclasses
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from dstc5_slu.corpora import dstc5, limits, mrda, sgd, swda, tables
@@ -13,7 +12,6 @@ from dstc5_slu.corpora.sources import (
     STDIN,
     WHOLE,
     ReadOptions,
-    Row,
     Source,
     split_name,
 )
@@ -58,11 +56,10 @@ def read_split(
     return _labelled(source, source.choose(split))
 
 
-def stream_rows(
-    path: str | Path | None, split: str | None = None, options: ReadOptions = DEFAULT_OPTIONS
-) -> Iterator[Row]:
-    """Yields rows to tag, in file order, without holding them or needing labels."""
-    return open_source(path, split, options).rows(split)
+def read_unlabelled(path: str | Path, options: ReadOptions = DEFAULT_OPTIONS) -> list[Dialogue]:
+    """Returns a lone table or transcript whole, or a folder's train split. It needs no labels."""
+    source = open_source(path, None, options)
+    return _dialogues(source, source.choose("train" if "train" in source.splits else None))
 
 
 def open_source(
@@ -97,7 +94,7 @@ def _as_path(path: str | Path | None) -> Path:
 
 def _recognise(path: Path, options: ReadOptions) -> Source:
     if path != STDIN and not path.exists():
-        raise InputError(f"{path}: no such file or folder. Check the path in --data.")
+        raise InputError(f"{path}: no such file or folder. Check the path.")
     if path == STDIN or not path.is_dir():
         return tables.open_table(path, options)
     for reader in _FOLDER_READERS:

@@ -1,7 +1,7 @@
 """What every reader takes and gives."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,6 +28,15 @@ class ReadOptions:
     translation_column: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+
+    def for_other_data(self) -> "ReadOptions":
+        """Other data may lack these columns, and has its own encoding and sheets."""
+        names: dict[str, Any] = {
+            option: InheritedName(name)
+            for option, name in vars(self).items()
+            if name and option.endswith("_column")
+        }
+        return replace(self, encoding=None, sheet=None, **names)
 
 
 DEFAULT_OPTIONS = ReadOptions()
