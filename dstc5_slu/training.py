@@ -26,7 +26,7 @@ from dstc5_slu.vocabulary import Vocabulary, count_words, recurring_label_sets, 
 
 Log = Callable[[str], object]
 
-_RIDGE_CELLS = 10_000_000  # utterances times labels: plenty for one weight a label
+_RIDGE_CELLS = 3_000_000  # utterances times labels: plenty for one weight a label
 _TUTOR_EPOCHS = 10
 _CERTAIN_F1 = 0.95  # a tutor this good would only repeat the labels
 

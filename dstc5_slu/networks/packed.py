@@ -15,6 +15,9 @@ from dstc5_slu.tokenizer import PADDING, Tokens
 # Some 75 MB for the study's network. Rarer words are projected when they occur.
 PRECOMPUTED_WORDS = 8192
 _LONE_TOKENS = 200
+_SIZE_STEP = (
+    32  # oneDNN compiles and keeps a kernel for each shape of product, so sizes are rounded
+)
 
 
 class Projection:
@@ -32,6 +35,7 @@ class Projection:
             return self.frozen[0], words
         distinct, rows = tf.unique(words)
         if not self.frozen:
+            distinct = tf.pad(distinct, [[0, -tf.size(distinct) % _SIZE_STEP]], "CONSTANT", PADDING)
             return self._project(distinct, *self._weights()), rows
         table, *weights = self.frozen
         rare = tf.where(distinct >= PRECOMPUTED_WORDS)
