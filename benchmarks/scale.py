@@ -84,8 +84,13 @@ def training(folder, large, chinese):
     for model in MODELS:
         trained(folder, model, large)
     dialogues = read_corpus(large).train
-    source = write(folder / "tenfold.jsonl", rows_of(dialogues, 10 * sum(map(len, dialogues))))
-    show("`train` cnn_lstm on ten times that", train(folder, "tenfold", source, "--max_epochs=1"))
+    # A step's cost does not depend on the corpus, so a tiny network shows how all else grows.
+    tiny = "--embedding_size=8", "--filters=8", "--units=8", "--batch_size=512", "--max_epochs=1"
+    for times in (1, 10):
+        source = write(
+            folder / "copies.jsonl", rows_of(dialogues, times * sum(map(len, dialogues)))
+        )
+        show(f"`train` a tiny cnn_lstm on {times}x that", train(folder, "tiny", source, *tiny))
 
 
 def vectors(folder, large, chinese):

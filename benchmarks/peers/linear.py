@@ -72,10 +72,12 @@ class FastText:
             )
 
     def scores(self, dialogues):
-        labels, values = self.model.predict(list(map(" ".join, features(dialogues))), k=4)
-        scores = np.zeros((len(labels), len(self.labels)), np.float32)
-        columns = np.array([[self.columns[label] for label in row] for row in labels])
-        np.put_along_axis(scores, columns, np.array(values), 1)
+        # Under NumPy 2 the public `predict` gives every label the first one's score.
+        predict = self.model.f.predict
+        best = [predict(" ".join(row) + "\n", 4, 0.0, "strict") for row in features(dialogues)]
+        scores = np.zeros((len(best), len(self.labels)), np.float32)
+        columns = np.array([[self.columns[label] for _, label in row] for row in best])
+        np.put_along_axis(scores, columns, [[score for score, _ in row] for row in best], 1)
         return scores
 
     def size(self):
