@@ -72,12 +72,12 @@ def predict(folder, large, chinese):
 
     show("`import tensorflow`", min(python("-c", "import tensorflow") for _ in range(3)))
     tag("10 rows", rows_of(dialogues, 10))
-    for suffix, count in itertools.product((".jsonl", ".csv"), (200_000, 2_000_000)):
-        tag(f"{count:,} rows of {suffix}", rows_of(dialogues, count), suffix)
     tag("one dialogue of 200,000 rows", (("one", *row[1:]) for row in rows_of(dialogues, 200_000)))
     rows = list(rows_of(dialogues, 200_000))
     rows[1000] = (*rows[1000][:2], "so long " * 1_000_000, "")
     tag("200,000 rows, one of them 8 MB", rows)
+    for count, suffix in itertools.product((200_000, 2_000_000), (".csv", ".jsonl")):
+        tag(f"{count:,} rows of {suffix}", rows_of(dialogues, count), suffix)
 
 
 def training(folder, large, chinese):
@@ -149,7 +149,7 @@ def api_rates(run_dir, data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (training, predict, vectors, export, interfaces)}
+    parts = {part.__name__: part for part in (training, vectors, export, interfaces, predict)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", required=True)
     parser.add_argument("--chinese", required=True)
