@@ -15,9 +15,8 @@ from dstc5_slu.tokenizer import PADDING, Tokens
 # Some 75 MB for the study's network. Rarer words are projected when they occur.
 PRECOMPUTED_WORDS = 8192
 _LONE_TOKENS = 200
-_SIZE_STEP = (
-    32  # oneDNN compiles and keeps a kernel for each shape of product, so sizes are rounded
-)
+# oneDNN compiles and keeps a kernel for each shape of product, so sizes are rounded up.
+_SIZE_STEP = 32
 
 
 class Projection:
