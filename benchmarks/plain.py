@@ -4,6 +4,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from benchmarks.peers.textbook_keras import cross_entropy
 from dstc5_slu import Tagger, thresholds, training
 from dstc5_slu.examples import Examples, Scorer
 from dstc5_slu.networks.study import joined_history
@@ -49,7 +50,7 @@ def fit_plainly(corpus, config):
     stopping = keras.callbacks.EarlyStopping(
         "f1", patience=config.patience, mode="max", restore_best_weights=True
     )
-    model.compile(keras.optimizers.Adam(config.learning_rate), "categorical_crossentropy")
+    model.compile(keras.optimizers.Adam(config.learning_rate), cross_entropy)
     model.fit(
         batches,
         epochs=config.max_epochs,

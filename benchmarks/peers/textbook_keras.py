@@ -22,11 +22,16 @@ def textbook_model(words, labels):
     return keras.Model([utterance, history], layers.Dense(labels, "softmax")(joined))
 
 
+def cross_entropy(gold, scores):
+    """The study's loss. Keras's own has the same value, but a gradient that assumes one label."""
+    return -ops.sum(gold * ops.log(ops.maximum(scores, 1e-30)), -1)
+
+
 class TextbookKeras(Textbook):
     def __init__(self, corpus, model=None):
         super().__init__(corpus)
         self.model = model or textbook_model(self.numbering.size, len(self.labels))
-        self.model.compile("adam", "categorical_crossentropy")
+        self.model.compile("adam", cross_entropy)
         self.run = tf.function(lambda *ids: self.model(list(ids)), input_signature=[IDS, IDS])
 
     def train_epoch(self):
