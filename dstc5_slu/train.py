@@ -19,7 +19,7 @@ from dstc5_slu.errors import InputError
 from dstc5_slu.preflight import labels_to_learn
 from dstc5_slu.runs import check_destination, read_run
 from dstc5_slu.runtime import load_tensorflow
-from dstc5_slu.teaching import teach
+from dstc5_slu.teaching import check_teachers_labels, teach
 from dstc5_slu.terminal import printable
 
 FLAGS = flags.FLAGS
@@ -63,7 +63,9 @@ def main() -> None:
 def _taught(corpus: Corpus, speaker: str | None) -> Corpus:
     if not (FLAGS.teacher and FLAGS.unlabelled):
         raise InputError("--teacher and --unlabelled go together. Give both, or neither.")
-    tagged = read_run(FLAGS.teacher).config.speaker
+    teacher = read_run(FLAGS.teacher)
+    check_teachers_labels(teacher.labels, corpus)
+    tagged = teacher.config.speaker
     if tagged not in (None, speaker and speaker_key(speaker)):
         raise InputError(f'{FLAGS.teacher}: tags only "{tagged}". Give that --speaker here too.')
     unlabelled = read_unlabelled(FLAGS.unlabelled, corpus.options.for_other_data())

@@ -22,6 +22,7 @@ from dstc5_slu.preflight import labels_to_learn
 from dstc5_slu.runs import DataRecord, Run
 from dstc5_slu.runtime import share_cores
 from dstc5_slu.tagger import Tagger
+from dstc5_slu.teaching import check_taught
 from dstc5_slu.vocabulary import Vocabulary, count_words, recurring_label_sets, recurring_speakers
 
 Log = Callable[[str], object]
@@ -43,6 +44,7 @@ def fit(
     from what it finds. `log` is told of progress: pass `print` in a notebook.
     """
     config, data = (config or Config()).resolved(), DataRecord.of(corpus)
+    check_taught(corpus, config.speaker)
     corpus = dataclasses.replace(corpus, train=[*corpus.train, *corpus.taught], taught=[])
     network, vectors = untrained_network(corpus, config, log)
     train, dev = Examples.of(corpus.train, network), Examples.of(corpus.dev, network)

@@ -35,6 +35,20 @@ def test_a_teacher_of_other_labels_is_refused(teacher):
         teach(dataclasses.replace(CORPUS, train=thanks), teacher, [NEW])
 
 
+def test_teaching_that_misses_the_students_speaker_is_refused(teacher):
+    corpus = teach(CORPUS, teacher, [Dialogue("alone", NEW.utterances[:1])])
+    with pytest.raises(InputError, match="no utterance of tourist"):
+        fit(corpus, tiny(speaker="tourist"))
+
+
+def test_the_command_refuses_foreign_labels_before_tensorflow_loads(teacher, tmp_path):
+    teacher.save(tmp_path / "teacher")
+    rows = "".join(f"{number},guide,hello {number},GREET\n" for number in range(30))
+    (tmp_path / "other.csv").write_text("dialogue,speaker,text,labels\n" + rows)
+    flags = ["--data=other.csv", "--teacher=teacher", "--unlabelled=other.csv"]
+    assert 'the label "FOL_ACK"' in run_lightly("train", *flags, folder=tmp_path).stderr
+
+
 def test_the_command_learns_from_a_plain_transcript(teacher, tmp_path):
     write_toy_corpus(tmp_path / "data")
     teacher.save(tmp_path / "teacher")
