@@ -4,10 +4,8 @@ python -m dstc5_slu.predict --run_dir=runs/tourist --data=calls.csv --output=tag
 echo "Tourist: How much is a ticket?" | python -m dstc5_slu.predict --run_dir=runs/tourist
 """
 
-import contextlib
 import gc
 import itertools
-import sys
 
 from absl import flags
 
@@ -15,7 +13,7 @@ from dstc5_slu import cli, outputs
 from dstc5_slu.corpora import SAMPLE, Row, Source, is_piped, open_source
 from dstc5_slu.dialogues import speaker_key
 from dstc5_slu.errors import InputError
-from dstc5_slu.files import atomic_file, check_writable
+from dstc5_slu.files import check_writable
 from dstc5_slu.runs import read_run
 from dstc5_slu.runtime import load_tensorflow
 
@@ -55,9 +53,7 @@ def main() -> None:
 
     tagger = Tagger.load(FLAGS.run_dir)
     gc.freeze()  # or the collector walks TensorFlow's objects again every few batches
-    on_screen = FLAGS.output is None and output_format == "table"
-    output = contextlib.nullcontext(sys.stdout) if on_screen else atomic_file(FLAGS.output or "-")
-    with output as file:
+    with outputs.open_output(FLAGS.output, output_format) as file:
         write(file, outputs.tag_rows(itertools.chain(first, rows), tagger.tag_log, speaker))
 
 

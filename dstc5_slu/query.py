@@ -4,9 +4,7 @@ python -m dstc5_slu.query --model_name=acts --data=calls.csv --output=tagged.csv
 echo "Tourist: How much is a ticket?" | python -m dstc5_slu.query --model_name=acts
 """
 
-import contextlib
 import itertools
-import sys
 
 from absl import flags
 
@@ -14,7 +12,7 @@ from dstc5_slu import cli, outputs
 from dstc5_slu.client import SERVER, Client
 from dstc5_slu.corpora import is_piped, open_source
 from dstc5_slu.errors import InputError
-from dstc5_slu.files import atomic_file, check_writable
+from dstc5_slu.files import check_writable
 
 FLAGS = flags.FLAGS
 
@@ -60,9 +58,8 @@ def main() -> None:
     for note in dict.fromkeys([*source.notes, *only]):
         cli.note(f"note: {note}")
     write = outputs.choose_writer(output_format, source, FLAGS.split, speaker, labels)
-    on_screen = FLAGS.output is None and output_format == "table"
-    with contextlib.nullcontext(sys.stdout) if on_screen else atomic_file(FLAGS.output or "-") as f:
-        write(f, outputs.tag_rows(itertools.chain(first, rows), client.tag_log, speaker))
+    with outputs.open_output(FLAGS.output, output_format) as file:
+        write(file, outputs.tag_rows(itertools.chain(first, rows), client.tag_log, speaker))
 
 
 if __name__ == "__main__":

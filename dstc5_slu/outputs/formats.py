@@ -1,12 +1,15 @@
 """The output formats by name, and which of them a file's name asks for."""
 
+import contextlib
 import functools
+import sys
 from collections.abc import Collection
 from pathlib import Path
+from typing import TextIO
 
 from dstc5_slu.corpora import Source
 from dstc5_slu.errors import InputError
-from dstc5_slu.files import is_stream
+from dstc5_slu.files import atomic_file, is_stream
 from dstc5_slu.outputs import submission, tables
 from dstc5_slu.outputs.tagged import Writer
 
@@ -39,3 +42,10 @@ def choose_writer(
 ) -> Writer:
     """Returns a format's writer. Raises if this data and this model can make no such output."""
     return _TABLE_WRITERS.get(name) or submission.writer(source, split, speaker, labels)
+
+
+def open_output(output: str | None, name: str) -> contextlib.AbstractContextManager[TextIO]:
+    """A table for the screen keeps the terminal's encoding. Anything else is UTF-8."""
+    if output is None and name == "table":
+        return contextlib.nullcontext(sys.stdout)
+    return atomic_file(output or "-")
