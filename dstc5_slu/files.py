@@ -15,7 +15,7 @@ from typing import TextIO
 from dstc5_slu.corpora import files_read
 from dstc5_slu.errors import InputError
 
-Inputs = Iterable[str | Path | None]
+type Inputs = Iterable[str | Path | None]
 
 _STANDARD_OUTPUT = ("-", "/dev/stdout", "/dev/fd/1")
 
@@ -42,8 +42,10 @@ def check_writable(path: str | Path, inputs: Inputs = ()) -> None:
 
 def check_creatable(path: str | Path) -> None:
     """Raises unless something can be made at `path`. Missing parent folders are no obstacle."""
+    target = _resolved(path)
     with _explained(path):
-        folder = next((each for each in _resolved(path).parents if each.exists()), Path(os.sep))
+        _exists(target)  # raises if the name itself is impossible
+        folder = next(filter(_exists, target.parents), Path(os.sep))
     if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
         raise InputError(f"{path}: {folder} is not a folder you can write in. Choose another path.")
 
@@ -53,7 +55,7 @@ def is_stream(path: str | Path) -> bool:
     if str(path) in _STANDARD_OUTPUT:
         return True
     with _explained(path):
-        return Path(path).exists() and not (Path(path).is_file() or Path(path).is_dir())
+        return _exists(Path(path)) and not (Path(path).is_file() or Path(path).is_dir())
 
 
 @contextlib.contextmanager
@@ -129,6 +131,15 @@ def _check_not_input(path: str | Path, target: Path, inputs: Inputs) -> None:
         for read in [Path("/dev/stdin")] if str(given) == "-" else files_read(given):
             if read.exists() and (target.samefile(read) or read.resolve() in target.parents):
                 raise InputError(f"{path}: is part of the input {given}. Choose another output.")
+
+
+def _exists(path: Path) -> bool:
+    """Unlike `Path.exists`, raises for a name that is too long or a folder that is closed."""
+    try:
+        path.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    return True
 
 
 def _resolved(path: str | Path) -> Path:

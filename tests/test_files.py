@@ -7,7 +7,7 @@ import os
 import pytest
 
 from dstc5_slu.errors import InputError
-from dstc5_slu.files import atomic_directory, atomic_file, check_writable
+from dstc5_slu.files import atomic_directory, atomic_file, check_creatable, check_writable
 
 
 @pytest.fixture
@@ -108,3 +108,8 @@ def test_a_directory_is_replaced_only_on_request_and_after_success(tmp_path):
     with atomic_directory(target, replace=True) as folder:
         (folder / "second").touch()
     assert sorted(tmp_path.rglob("*")) == [target, target / "second"]
+
+
+def test_a_directory_name_that_is_too_long_is_refused_beforehand(tmp_path):
+    with pytest.raises(InputError, match="cannot be written"):
+        check_creatable(tmp_path / ("x" * 300))
