@@ -9,6 +9,7 @@ from dstc5_slu import Config
 from dstc5_slu.adam import LazyAdam
 from dstc5_slu.batches import Batcher
 from dstc5_slu.networks import Blueprint, build, packed
+from dstc5_slu.networks.study import study_model
 from dstc5_slu.vocabulary import Vocabulary
 
 WORDS = [f"w{number}" for number in range(12)]
@@ -95,3 +96,8 @@ def test_lazy_adam_is_adam_on_the_rows_that_it_touches():
         theirs.apply([gradient], [reference])
     np.testing.assert_allclose(dense, reference, atol=1e-4)
     np.testing.assert_allclose(sparse, [*reference.numpy()[:2], start[2]], atol=1e-4)
+
+
+def test_building_the_model_warns_of_nothing(recwarn):
+    study_model(Config().resolved(), words=10, labels=3)
+    assert [str(each.message) for each in recwarn if each.category is UserWarning] == []

@@ -29,6 +29,7 @@ def study_model(config: Config, words: int, labels: int) -> keras.Model:
     if config.history:
         history = keras.Input([None], dtype="int32", name="history")
         lstm = layers.LSTM(config.units, use_cudnn=False, name="lstm")
+        lstm.supports_masking = True  # Keras 3.16 obeys the mask, yet warns without this
         inputs.append(history)
         features.append(lstm(embed(history), mask=ops.not_equal(history, PADDING)))
 
