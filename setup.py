@@ -12,7 +12,7 @@ setup(
     long_description_content_type="text/markdown",
     packages=find_packages(include=["dstc5_slu", "dstc5_slu.*"]),
     package_data={"": ["py.typed", "sample/*", "*.css", "*.js", "*.html", "templates/*"]},
-    python_requires=">=3.11",
+    python_requires=">=3.13",  # 3.13 stays for as long as gensim has no wheel for 3.14
     install_requires=(HERE / "requirements.txt").read_text(encoding="utf-8").splitlines(),
     extras_require={
         # keras-hub 0.32 fails to import beside Keras 3.16.

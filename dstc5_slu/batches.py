@@ -23,8 +23,7 @@ class Batcher:
         self._recent: dict[Hashable, list[Entry]] = {}
 
     def batches(self, log: Iterable[Entry]) -> Iterator[Turns]:
-        entries = iter(log)
-        while rows := list(itertools.islice(entries, ROWS)):
+        for rows in itertools.batched(log, ROWS, strict=False):
             yield from map(self.turns, _within_budget(rows))
 
     def turns(self, rows: Sequence[Entry]) -> Turns:
@@ -49,7 +48,7 @@ class Batcher:
         self._recent.pop(dialogue, None)
 
 
-def _within_budget(rows: list[Entry]) -> Iterator[list[Entry]]:
+def _within_budget(rows: Sequence[Entry]) -> Iterator[Sequence[Entry]]:
     if len(rows) == 1 or sum(map(len, map(operator.itemgetter(2), rows))) <= CHARACTERS:
         yield rows
     else:

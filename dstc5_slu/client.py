@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from dstc5_slu.dialogues import Entry, Prediction, Said, entries, speaker_key
 from dstc5_slu.errors import InputError
 
-Request = dict[str, str]  # one row of the export's inputs
+type Request = dict[str, str]  # one row of the export's inputs
 
 SERVER = "http://127.0.0.1:8501"
 MAX_ROWS = 256  # max_batch_size in serving/batching.config: the server refuses a larger request

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from dstc5_slu.errors import InputError
 
-Said = Sequence[Any]  # (speaker, text), or an `Utterance`
-Entry = tuple[Hashable, str, str]  # a log's row: dialogue, speaker, text
+type Said = Sequence[Any]  # (speaker, text), or an `Utterance`
+type Entry = tuple[Hashable, str, str]  # a log's row: dialogue, speaker, text
 
 
 class Utterance(NamedTuple):

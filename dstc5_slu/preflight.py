@@ -24,8 +24,8 @@ def labels_to_learn(corpus: Corpus, config: Config) -> list[str]:
             f'--model=multitask needs labels spelled CATEGORY_ATTRIBUTE, and "{plain}" is not. '
             "Use --model=dialogue."
         )
-    if config.vectors and not Path(config.vectors).expanduser().is_file():
-        raise InputError(f"{config.vectors}: no such file. Check the path in --vectors.")
+    if config.vectors:
+        _check_vectors(config.vectors)
     check_installed(config)
     return labels
 
@@ -33,3 +33,13 @@ def labels_to_learn(corpus: Corpus, config: Config) -> list[str]:
 def check_installed(config: Config) -> None:
     if config.model == "encoder" and not importlib.util.find_spec("keras_hub"):
         raise InputError("The encoder model needs keras-hub. Install dstc5-slu[encoder].")
+
+
+def _check_vectors(path: str) -> None:
+    if not Path(path).expanduser().is_file():
+        raise InputError(f"{path}: no such file. Check the path in --vectors.")
+    if not importlib.util.find_spec("gensim"):
+        raise InputError(
+            "--vectors needs gensim, which pip cannot install on Python 3.14. "
+            "Train under Python 3.13, or leave out --vectors."
+        )

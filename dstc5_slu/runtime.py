@@ -6,7 +6,7 @@ import os
 
 from dstc5_slu.config import Config
 
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+CORES = os.process_cpu_count() or 1
 
 
 def load_tensorflow() -> None:

@@ -13,7 +13,7 @@ from dstc5_slu.history import parse_requests
 from dstc5_slu.tagger import Tagger
 from dstc5_slu.warmup import write_warmup
 
-Tensors = dict[str, tf.Tensor]
+type Tensors = dict[str, tf.Tensor]
 
 INPUTS = ("text", "speaker", "history")
 _PROBE_TEXTS = ("Hello, can you help me?", "Yes.", "", "请问地铁站在哪里？", "Okay, thank you.")

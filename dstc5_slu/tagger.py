@@ -6,7 +6,6 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import tensorflow as tf
@@ -20,8 +19,6 @@ from dstc5_slu.history import FIRST_SPEAKER, Turns, narrow
 from dstc5_slu.preflight import check_installed
 from dstc5_slu.runtime import CORES, share_cores
 from dstc5_slu.vocabulary import Vocabulary
-
-_Result = TypeVar("_Result")
 
 _TURNS = Turns(*[tf.TensorSpec([None], tf.string)] * 2, *[tf.TensorSpec([None], tf.int32)] * 2)
 # An LSTM's steps are too small to share out, so whole batches run side by side.
@@ -172,13 +169,13 @@ class Conversation:
         return self._tagger.predict(self._batcher.turns(entries(0, [(speaker, text)])))[0]
 
 
-def _side_by_side(run: Callable[[Turns], _Result], batches: Iterator[Turns]) -> Iterator[_Result]:
+def _side_by_side[T](run: Callable[[Turns], T], batches: Iterator[Turns]) -> Iterator[T]:
     """Maps in order, a few batches ahead. A lone batch is not worth a thread."""
     first = list(itertools.islice(batches, 2))
     if len(first) < 2:
         yield from map(run, first)
         return
-    pending: collections.deque[Future[_Result]] = collections.deque()
+    pending: collections.deque[Future[T]] = collections.deque()
     with ThreadPoolExecutor(_WORKERS) as pool:
         for batch in itertools.chain(first, batches):
             pending.append(pool.submit(run, batch))

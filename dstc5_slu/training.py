@@ -25,7 +25,7 @@ from dstc5_slu.tagger import Tagger
 from dstc5_slu.teaching import check_taught
 from dstc5_slu.vocabulary import Vocabulary, count_words, recurring_label_sets, recurring_speakers
 
-Log = Callable[[str], object]
+type Log = Callable[[str], object]
 
 _RIDGE_CELLS = 3_000_000  # utterances times labels: plenty for one weight a label
 _TUTOR_EPOCHS = 10

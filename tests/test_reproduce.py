@@ -63,6 +63,7 @@ def study(output_dir, corpus=CORPUS, base=None, stop_after=None, **options):
 
 
 def vector_files(tmp_path, *contents):
+    pytest.importorskip("gensim")
     paths = [tmp_path / f"vectors-{number}.txt" for number in range(len(contents))]
     for path, content in zip(paths, contents, strict=True):
         path.write_text(content)
@@ -94,7 +95,7 @@ def test_an_interrupted_or_grown_study_trains_only_what_is_missing(tmp_path):
     assert study(tmp_path, systems=["cnn_lstm_ridge"])[2] == []
 
 
-def test_other_data_settings_or_vectors_and_damaged_results_train_again(tmp_path):
+def test_other_data_or_settings_and_damaged_results_train_again(tmp_path):
     def trains(**options):
         return len(study(tmp_path, systems=["cnn_best"], seeds=1, **options)[2])
 
@@ -104,9 +105,15 @@ def test_other_data_settings_or_vectors_and_damaged_results_train_again(tmp_path
     assert trains(base=Config(dropout=0.1)) == 1
     for split in ("train", "dev", "test"):
         assert trains(corpus=dataclasses.replace(CORPUS, **{split: DIALOGUES[:3]})) == 1
-    contents = ["yes 1", "yes 1", "yes 2"]
-    assert [trains(vectors=vector_files(tmp_path, each)) for each in contents] == [1, 0, 1]
     assert not any("Yes." in path.read_text() for path in (tmp_path / "networks").iterdir())
+
+
+def test_a_changed_vector_file_trains_again(tmp_path):
+    def trains(content):
+        paths = vector_files(tmp_path, content)
+        return len(study(tmp_path, systems=["cnn_best"], seeds=1, vectors=paths)[2])
+
+    assert list(map(trains, ["yes 1", "yes 1", "yes 2"])) == [1, 0, 1]
 
 
 def test_a_change_to_the_source_counts_unless_it_only_shows_results(tmp_path):

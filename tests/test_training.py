@@ -1,4 +1,5 @@
 import dataclasses
+import sys
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.svm import LinearSVC
 from toys import tiny, toy_corpus
 
-from dstc5_slu import Config, Corpus, Dialogue, InputError, Utterance, fit
+from dstc5_slu import Config, Corpus, Dialogue, InputError, Tagger, Utterance, fit
 from dstc5_slu.dialogues import utterances_of
 from dstc5_slu.epochs import Trainer
 from dstc5_slu.examples import Examples, Scorer
@@ -132,3 +133,24 @@ def test_a_tutors_hints_are_learned_beside_the_labels():
     scores = Scorer(network.scores, train)().scores[:, network.labels.index("FOL_INFO")]
     # The hints weigh 0.8 and the labels 0.7, so where they disagree the best score is 0.8 / 1.5.
     assert np.median(scores[scores < 0.9]) == pytest.approx(0.53, abs=0.1)
+
+
+def test_vectors_without_gensim_are_refused_with_the_way_out(tmp_path, monkeypatch):
+    (tmp_path / "glove.txt").write_text("yes 1 2 3\n")
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    with pytest.raises(InputError, match=r"needs gensim.*under Python 3\.13"):
+        fit(CORPUS, tiny(vectors=tmp_path / "glove.txt"))
+
+
+def test_a_run_trained_from_vectors_opens_without_them_or_gensim(tmp_path, monkeypatch):
+    pytest.importorskip("gensim")
+    (tmp_path / "glove.txt").write_text("yes 1 2 3\nzoo 3 1 2\n")
+    tagger = fit(CORPUS, tiny(vectors=tmp_path / "glove.txt", max_epochs=1))
+    assert tagger.run.config.embedding_size == 3
+    tagger.save(tmp_path / "run")
+    (tmp_path / "glove.txt").unlink()
+    monkeypatch.setitem(sys.modules, "gensim", None)
+    reopened, said = Tagger.load(tmp_path / "run"), CORPUS.dev[0]
+    assert [each.labels for each in reopened.tag(said)] == [
+        each.labels for each in tagger.tag(said)
+    ]

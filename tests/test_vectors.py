@@ -3,6 +3,8 @@ import gzip
 import numpy as np
 import pytest
 
+pytest.importorskip("gensim")
+
 from dstc5_slu import InputError
 from dstc5_slu.vectors import load_vectors
 

@@ -9,7 +9,7 @@ from dstc5_slu.corpora.columns import find_columns
 from dstc5_slu.corpora.sources import ReadOptions, Record
 from dstc5_slu.errors import InputError
 
-NumberedCells = tuple[int, list[Any]]
+type NumberedCells = tuple[int, list[Any]]
 
 
 def read_grid(name: str, rows: Iterator[NumberedCells], options: ReadOptions) -> Iterator[Record]:

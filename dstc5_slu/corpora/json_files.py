@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, TextIO, TypeVar
+from typing import Any, TextIO
 
 import msgspec
 
@@ -12,8 +12,6 @@ from dstc5_slu.corpora import limits
 from dstc5_slu.corpora.sources import Record
 from dstc5_slu.corpora.streams import open_text
 from dstc5_slu.errors import InputError
-
-Shape = TypeVar("Shape")
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -67,7 +65,7 @@ def read_array(name: str, text: TextIO, buffer: str) -> Iterator[Record]:
         number, at = number + buffer.count("\n", at, end), end
 
 
-def read_document(path: Path, shape: type[Shape], encoding: str | None) -> Shape:
+def read_document[Shape](path: Path, shape: type[Shape], encoding: str | None) -> Shape:
     """Returns a whole file, checked against a shape of msgspec structs."""
     with open_text(path, encoding) as text:
         content = text.read(limits.DOCUMENT_BYTES + 1)

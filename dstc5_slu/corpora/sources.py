@@ -13,7 +13,7 @@ WHOLE = ""  # the name of a lone table's only split
 SPLITS = ("train", "dev", "test")
 
 # A table's row before its meaning is known: the line number, and the values by column name.
-Record = tuple[int, dict[str, Any]]
+type Record = tuple[int, dict[str, Any]]
 
 
 @dataclass(frozen=True)

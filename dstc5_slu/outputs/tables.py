@@ -67,10 +67,8 @@ def write_readable(file: TextIO, tagged: Iterable[TaggedRow]) -> None:
         file.write("\n" * bool(page) + terminal.table([header, *lines]) + "\n")
 
 
-def _batches(tagged: Iterable[TaggedRow]) -> Iterator[list[TaggedRow]]:
-    rest = iter(tagged)
-    while batch := list(itertools.islice(rest, _BATCH_ROWS)):
-        yield batch
+def _batches(tagged: Iterable[TaggedRow]) -> Iterator[tuple[TaggedRow, ...]]:
+    return itertools.batched(tagged, _BATCH_ROWS, strict=False)
 
 
 def _kept(columns: dict[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,8 @@ from typing import TextIO
 from dstc5_slu.corpora import Row
 from dstc5_slu.dialogues import Prediction
 
-TaggedRow = tuple[Row, Prediction]
-Writer = Callable[[TextIO, Iterable[TaggedRow]], None]
+type TaggedRow = tuple[Row, Prediction]
+type Writer = Callable[[TextIO, Iterable[TaggedRow]], None]
 
 
 def tag_rows(

@@ -22,7 +22,7 @@ _LIBRARIES = {"tensorflow", "keras", "numpy", "scikit-learn", "gensim"}
 # These only show results, so a change in them is no reason to train again.
 _PRESENTATION = ("pages", "report", "writeup")
 
-Predictions = dict[str, list[list[str]]]  # by system: the labels of each scored utterance
+type Predictions = dict[str, list[list[str]]]  # by system: the labels of each scored utterance
 
 
 @dataclass(frozen=True)

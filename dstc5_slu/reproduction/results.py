@@ -15,7 +15,7 @@ from dstc5_slu.reproduction.systems import CLAIMS, HEADLINE, SYSTEMS, Claim
 _EXAMPLES = 8
 _MOST_CONTEXT = 3  # utterances shown before an example
 
-BySeed = dict[int, Counts]
+type BySeed = dict[int, Counts]
 
 
 class SweepPoint(NamedTuple):
