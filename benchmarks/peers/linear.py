@@ -67,17 +67,16 @@ class FastText:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "train.txt")
             path.write_text("\n".join(lines), encoding="utf-8")
+            # Each thread initialises a tenth of the weights, so ten or fewer leave garbage in them.
             self.model = fasttext.train_supervised(
-                str(path), dim=50, epoch=10, lr=0.3, minCount=2, thread=2, seed=seed, verbose=0
+                str(path), dim=50, epoch=10, lr=0.3, minCount=2, thread=11, seed=seed, verbose=0
             )
 
     def scores(self, dialogues):
-        # Under NumPy 2 the public `predict` gives every label the first one's score.
-        predict = self.model.f.predict
-        best = [predict(" ".join(row) + "\n", 4, 0.0, "strict") for row in features(dialogues)]
+        names, best = self.model.predict(list(map(" ".join, features(dialogues))), k=4)
         scores = np.zeros((len(best), len(self.labels)), np.float32)
-        columns = np.array([[self.columns[label] for _, label in row] for row in best])
-        np.put_along_axis(scores, columns, [[score for score, _ in row] for row in best], 1)
+        columns = np.array([[self.columns[name] for name in row] for row in names])
+        np.put_along_axis(scores, columns, best, 1)
         return scores
 
     def size(self):
