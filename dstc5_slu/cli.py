@@ -1,6 +1,7 @@
 """What the commands share: the flags that describe data, and how a command starts and ends."""
 
 import dataclasses
+import gc
 import io
 import os
 import signal
@@ -26,6 +27,8 @@ _DATA_HELP = (
 
 def run(main: Callable[[], object]) -> NoReturn:
     """Parses the flags, calls `main` and exits. Only a bug ends in a traceback."""
+    # At its default pace the collector takes a sixth of a command's time, for little gain.
+    gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # not every terminal has Chinese

@@ -4,7 +4,6 @@ python -m dstc5_slu.predict --run_dir=runs/tourist --data=calls.csv --output=tag
 echo "Tourist: How much is a ticket?" | python -m dstc5_slu.predict --run_dir=runs/tourist
 """
 
-import gc
 import itertools
 
 from absl import flags
@@ -52,7 +51,6 @@ def main() -> None:
     from dstc5_slu.tagger import Tagger
 
     tagger = Tagger.load(FLAGS.run_dir)
-    gc.freeze()  # or the collector walks TensorFlow's objects again every few batches
     with outputs.open_output(FLAGS.output, output_format) as file:
         write(file, outputs.tag_rows(itertools.chain(first, rows), tagger.tag_log, speaker))
 
