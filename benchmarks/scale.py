@@ -2,7 +2,7 @@
 
 python -m benchmarks.scale --large=CORPUS --chinese=CORPUS [--parts predict training ...]
 
-It needs 5 GB of temporary disk space.
+`--parts vectors` runs only when asked: it needs Python 3.13 and 4 GB of temporary disk space.
 """
 
 import argparse
@@ -14,7 +14,15 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.measuring import command, isolated, print_header, print_row, python, seconds
+from benchmarks.measuring import (
+    best_seconds,
+    command,
+    isolated,
+    print_header,
+    print_row,
+    python,
+    seconds,
+)
 from dstc5_slu import read_corpus
 from dstc5_slu.dialogues import utterances_of
 from dstc5_slu.runtime import load_tensorflow
@@ -64,14 +72,13 @@ def trained(folder, model, data):
 def predict(folder, large, chinese):
     run, dialogues = trained(folder, "cnn_lstm", large), read_corpus(large).train
 
-    def tag(work, rows, suffix=".jsonl"):
+    def tag(work, rows, suffix=".jsonl", tries=1):
         source, output = write(folder / f"in{suffix}", rows), folder / f"out{suffix}"
-        show(
-            f"`predict`, {work}", command("predict", run, f"--data={source}", f"--output={output}")
-        )
+        flags = run, f"--data={source}", f"--output={output}"
+        show(f"`predict`, {work}", min(command("predict", *flags) for _ in range(tries)))
 
-    show("`import tensorflow`", min(python("-c", "import tensorflow") for _ in range(3)))
-    tag("10 rows", rows_of(dialogues, 10))
+    show("`import tensorflow`", min(python("-c", "import tensorflow") for _ in range(5)))
+    tag("10 rows", rows_of(dialogues, 10), tries=5)
     tag("one dialogue of 200,000 rows", (("one", *row[1:]) for row in rows_of(dialogues, 200_000)))
     rows = list(rows_of(dialogues, 200_000))
     rows[1000] = (*rows[1000][:2], "so long " * 1_000_000, "")
@@ -142,18 +149,19 @@ def api_rates(run_dir, data):
     tagger.tag(said)
     waits = [seconds(lambda u=u: live.tag(u.speaker, u.text)) for u in said[:1000]]
     return {
-        "`tag_many`": f"{len(said) / seconds(lambda: list(tagger.tag_many(test))):,.0f}/s",
-        "`tag`, texts 20x as long": f"{len(long) / seconds(lambda: tagger.tag(long)):,.0f}/s",
+        "`tag_many`": f"{len(said) / best_seconds(lambda: list(tagger.tag_many(test))):,.0f}/s",
+        "`tag`, texts 20x as long": f"{len(long) / best_seconds(lambda: tagger.tag(long)):,.0f}/s",
         "`conversation().tag`, median": f"{np.median(waits) * 1000:.2f} ms",
     }
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (training, vectors, export, interfaces, predict)}
+    usual = {part.__name__: part for part in (training, export, interfaces, predict)}
+    parts = usual | {"vectors": vectors}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--large", required=True)
     parser.add_argument("--chinese", required=True)
-    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=usual)
     arguments = parser.parse_args()
     print_header("Work", "Time", "Peak memory")
     with tempfile.TemporaryDirectory() as scratch:
