@@ -15,10 +15,8 @@ setup(
     python_requires=">=3.13",  # 3.13 stays for as long as gensim has no wheel for 3.14
     install_requires=(HERE / "requirements.txt").read_text(encoding="utf-8").splitlines(),
     extras_require={
-        # keras-hub 0.32 fails to import beside Keras 3.16.
         "encoder": [
-            "keras>=3.15.1,<3.16",
-            "keras-hub>=0.32,<0.33",
+            "keras-hub>=0.34.1,<0.35",
             "tensorflow-text>=2.22,<2.23",
             "huggingface-hub>=2.9,<3",
             "safetensors>=0.8,<1",

@@ -43,7 +43,7 @@ class PackedTransformer:
         states += tf.gather(places.position_embeddings.value, positions)
         if hasattr(backbone, "segment_embedding"):
             states += backbone.segment_embedding.embeddings.value[0]
-        return backbone.embeddings_layer_norm(states)
+        return backbone.embeddings_layer_norm(states[None])[0]  # it was built for batches
 
 
 class _Rows:
