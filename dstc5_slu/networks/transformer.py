@@ -88,7 +88,7 @@ class _Block:
 
     def feed_forward(self, states: tf.Tensor) -> tf.Tensor:
         inner = self._dense("feedforward_intermediate_dense", states)
-        # GELU's tanh form, as keras-hub has it, in the fewest passes over memory.
+        # GELU's tanh form, as keras-hub's BERT has it, in the fewest passes over memory.
         inner *= tf.sigmoid(inner * (1.5957691 + 0.0713548 * tf.square(inner)))
         return self._dense("feedforward_output_dense", inner)
 
